@@ -1,0 +1,34 @@
+//! Helpers shared by the test binaries.
+#![allow(dead_code, reason = "each test binary uses its own share of these")]
+
+use std::path::PathBuf;
+
+use lowland::Matrix;
+use lowland::random::Random;
+
+/// A file under `LOWLAND_DATA`.
+pub fn data_path(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("LOWLAND_DATA").expect("LOWLAND_DATA names the data folder")).join(name)
+}
+
+pub fn noise(rows: usize, columns: usize, seed: u64) -> Matrix {
+    let mut random = Random::new(seed, "noise");
+    Matrix::from_fn(rows, columns, |_, _| random.normal())
+}
+
+/// Well separated Gaussian clusters. Row `i` belongs to cluster `i % clusters`.
+pub fn blobs(rows: usize, columns: usize, clusters: usize, seed: u64) -> Matrix {
+    let centres = noise(clusters, columns, seed);
+    let mut random = Random::new(seed, "blobs");
+    Matrix::from_fn(rows, columns, |row, column| 6.0 * centres.row(row % clusters)[column] + random.normal())
+}
+
+/// Every value agrees to `tolerance` times the largest expected magnitude.
+#[track_caller]
+pub fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32) {
+    assert_eq!(actual.len(), expected.len());
+    let scale = expected.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    for (at, (a, e)) in actual.iter().zip(expected).enumerate() {
+        assert!((a - e).abs() <= tolerance * scale, "value {at} is {a}, expected {e} (scale {scale})");
+    }
+}
