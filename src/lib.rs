@@ -2,6 +2,7 @@
 //!
 //! Data flows one way: `io -> prep -> methods -> analysis -> engine -> ui`.
 
+pub mod compute;
 pub mod error;
 pub mod job;
 pub mod matrix;

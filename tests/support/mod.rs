@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 
 use lowland::Matrix;
+use lowland::compute::{Backend, Buffer, Device};
 use lowland::random::Random;
 
 /// A file under `LOWLAND_DATA`.
@@ -31,4 +32,13 @@ pub fn assert_close(actual: &[f32], expected: &[f32], tolerance: f32) {
     for (at, (a, e)) in actual.iter().zip(expected).enumerate() {
         assert!((a - e).abs() <= tolerance * scale, "value {at} is {a}, expected {e} (scale {scale})");
     }
+}
+
+/// A real wgpu adapter, in software if need be. Its absence is a failure.
+pub fn gpu() -> Device {
+    pollster::block_on(Device::open(Backend::Gpu)).expect("tests need a GPU, or Mesa's lavapipe")
+}
+
+pub fn read<T: bytemuck::Pod>(device: &Device, buffer: &Buffer<T>) -> Vec<T> {
+    pollster::block_on(device.read(buffer)).unwrap()
 }

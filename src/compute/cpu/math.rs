@@ -1,0 +1,25 @@
+//! Elementary functions without branches or calls, so that loops over them vectorise.
+
+use std::f32::consts::{LN_2, LOG2_E};
+
+/// e^x to a relative error of about 1e-6 (1e-5 near its ends), with x held between -80 and 80.
+#[inline(always)]
+pub fn exp(x: f32) -> f32 {
+    // Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the low bits.
+    const ROUND: f32 = 12_582_912.0;
+    let x = x.clamp(-80.0, 80.0);
+    let shifted = x * LOG2_E + ROUND;
+    let rest = x - (shifted - ROUND) * LN_2;
+    let series = 1.0 + rest * (1.0 + rest * (0.499_993 + rest * (0.166_665 + rest * (0.041_876 + rest * 0.008_369))));
+    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+}
+
+/// The natural logarithm of a positive, normal number, to about 1e-7.
+#[inline(always)]
+pub fn ln(x: f32) -> f32 {
+    let exponent = (x.to_bits() as i32).wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa = f32::from_bits(x.to_bits().wrapping_sub((exponent << 23) as u32));
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    let square = ratio * ratio;
+    exponent as f32 * LN_2 + ratio * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
+}

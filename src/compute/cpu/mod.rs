@@ -1,0 +1,17 @@
+//! What the kernels' CPU twins share.
+
+mod math;
+mod product;
+
+pub use math::{exp, ln};
+pub use product::{Segment, Sink, View, multiply};
+
+/// Evaluates `$body` compiled for the best instruction set of this processor, with `$simd` as its token. Only
+/// code that is inlined into the body gains: mark its functions `#[inline(always)]`, and use it inside a
+/// rayon closure, not around one.
+macro_rules! with_simd {
+    ($simd:pat => $body:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $body)
+    };
+}
+pub(crate) use with_simd;

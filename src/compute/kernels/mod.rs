@@ -1,0 +1,25 @@
+//! One file a kernel: its arguments, its dispatch of the shader of the same name, and its CPU twin.
+
+mod dense_backward;
+mod dense_forward;
+mod dense_update;
+mod gather;
+mod product;
+
+pub use dense_backward::DenseBackward;
+pub use dense_forward::{Activation, DenseForward, DenseShape};
+pub use dense_update::{AdamStep, DenseUpdate};
+pub use gather::Gather;
+pub use product::{Factor, Product};
+
+use super::Shader;
+
+/// Every compute shader, so that tests can compile each in a browser.
+#[rustfmt::skip]
+pub const SHADERS: &[&Shader] = &[
+    &dense_backward::SHADER,
+    &dense_forward::SHADER,
+    &dense_update::SHADER,
+    &gather::SHADER,
+    &product::SHADER,
+];
