@@ -32,7 +32,14 @@ impl Table {
     }
 
     /// Copies the rows numbered in `indices[start..start + count]` to `output`, without leaving the device.
-    pub fn gather(&self, device: &Device, indices: &Buffer<u32>, start: usize, count: usize, output: &Buffer) {
+    pub fn gather(
+        &self,
+        device: &Device,
+        indices: &Buffer<u32>,
+        start: usize,
+        count: usize,
+        output: &Buffer,
+    ) {
         for (first_row, shard) in self.shards() {
             device.run(Gather { shard, first_row, columns: self.columns, indices, start, count, output });
         }

@@ -10,9 +10,14 @@ use crate::support::{assert_close, gpu, noise, read};
 /// Sizes on both sides of every tile edge, then seeded ones.
 fn awkward_shapes() -> Vec<DenseShape> {
     let mut random = Random::new(1, "shapes");
-    let fixed = [[1, 1, 1], [1, 130, 2], [5, 2, 67], [33, 65, 31], [48, 48, 64], [100, 11, 257], [7, 1100, 200]];
+    let fixed =
+        [[1, 1, 1], [1, 130, 2], [5, 2, 67], [33, 65, 31], [48, 48, 64], [100, 11, 257], [7, 1100, 200]];
     let seeded = (0..8).map(|_| [0; 3].map(|_| 1 + random.below(150)));
-    fixed.into_iter().chain(seeded).map(|[rows, inputs, outputs]| DenseShape { rows, inputs, outputs }).collect()
+    fixed
+        .into_iter()
+        .chain(seeded)
+        .map(|[rows, inputs, outputs]| DenseShape { rows, inputs, outputs })
+        .collect()
 }
 
 fn assert_twins_agree(run: impl Fn(&Device, DenseShape) -> Vec<Vec<f32>>) {
@@ -32,7 +37,8 @@ fn products_equal_the_definition_in_every_layout() {
             let twice = Matrix::from_fn(rows, columns, |row, column| {
                 2.0 * (0..depth).map(|at| left.row(row)[at] * right.row(at)[column]).sum::<f32>()
             });
-            let [l, lt, r, rt] = [&left, &left.transposed(), &right, &right.transposed()].map(|m| device.upload(&m.values));
+            let [l, lt, r, rt] =
+                [&left, &left.transposed(), &right, &right.transposed()].map(|m| device.upload(&m.values));
             for left in [Factor::Plain(&l), Factor::Transposed(&lt)] {
                 for right in [Factor::Plain(&r), Factor::Transposed(&rt)] {
                     let output = &device.upload(&noise(rows, columns, 3).values);
@@ -82,7 +88,15 @@ fn update_twins_agree() {
         let [first_moments, second_moments] = &[0; 2].map(|_| device.zeros(weights.len()));
         let step = AdamStep { rate: 0.1, keep: 0.9, first_decay: 0.9, second_decay: 0.99, epsilon: 0.1 };
         for _ in 0..2 {
-            device.run(DenseUpdate { shape, step, input, output_gradient, weights, first_moments, second_moments });
+            device.run(DenseUpdate {
+                shape,
+                step,
+                input,
+                output_gradient,
+                weights,
+                first_moments,
+                second_moments,
+            });
         }
         [weights, first_moments, second_moments].map(|buffer| read(device, buffer)).into()
     });
@@ -95,7 +109,10 @@ fn batches_are_gathered_across_shards() {
     for device in [Device::cpu(), gpu()] {
         let output = device.zeros(6 * 7);
         Table::in_shards_of(&device, &data, 16).gather(&device, &device.upload(&wanted), 1, 6, &output);
-        assert_eq!(read(&device, &output), data.select_rows(wanted[1..].iter().map(|&row| row as usize)).values);
+        assert_eq!(
+            read(&device, &output),
+            data.select_rows(wanted[1..].iter().map(|&row| row as usize)).values
+        );
     }
 }
 

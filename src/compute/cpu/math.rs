@@ -10,7 +10,8 @@ pub fn exp(x: f32) -> f32 {
     let x = x.clamp(-80.0, 80.0);
     let shifted = x * LOG2_E + ROUND;
     let rest = x - (shifted - ROUND) * LN_2;
-    let series = 1.0 + rest * (1.0 + rest * (0.499_993 + rest * (0.166_665 + rest * (0.041_876 + rest * 0.008_369))));
+    let series =
+        1.0 + rest * (1.0 + rest * (0.499_993 + rest * (0.166_665 + rest * (0.041_876 + rest * 0.008_369))));
     f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 

@@ -36,11 +36,24 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn new(values: &'a [f32], rows: usize, columns: usize) -> Self {
-        Self { values: &values[..rows * columns], rows, columns, row_step: columns, column_step: 1, ones: false }
+        Self {
+            values: &values[..rows * columns],
+            rows,
+            columns,
+            row_step: columns,
+            column_step: 1,
+            ones: false,
+        }
     }
 
     pub fn transposed(self) -> Self {
-        Self { rows: self.columns, columns: self.rows, row_step: self.column_step, column_step: self.row_step, ..self }
+        Self {
+            rows: self.columns,
+            columns: self.rows,
+            row_step: self.column_step,
+            column_step: self.row_step,
+            ..self
+        }
     }
 
     /// For a left factor: its product then ends with the column sums of the right factor.
@@ -92,7 +105,12 @@ pub fn multiply<const N: usize>(left: View, right: View, sink: &impl Sink<N>, ou
     let outputs = outputs.map(|output| Shared(output.as_mut_ptr()));
     let run = |task: usize| {
         let (top, start) = (task / across * height, task % across * width);
-        let task = Task { left, right, rows: top..rows.min(top + height), columns: start..columns.min(start + width) };
+        let task = Task {
+            left,
+            right,
+            rows: top..rows.min(top + height),
+            columns: start..columns.min(start + width),
+        };
         let mut scratch = SCRATCH.take();
         with_simd!(simd => task.run(simd, &mut scratch, sink, &outputs));
         SCRATCH.set(scratch);
@@ -113,7 +131,13 @@ const PACKED_STRIPS: usize = 8;
 
 impl Task<'_> {
     #[inline(always)]
-    fn run<S: Simd, const N: usize>(&self, simd: S, scratch: &mut Vec<f32>, sink: &impl Sink<N>, outputs: &[Shared; N]) {
+    fn run<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        scratch: &mut Vec<f32>,
+        sink: &impl Sink<N>,
+        outputs: &[Shared; N],
+    ) {
         // Four vectors across need 32 registers.
         if S::f32s::LEN == 16 || cfg!(target_arch = "aarch64") {
             self.run_in_tiles::<S, 4, N>(simd, scratch, sink, outputs);
@@ -256,14 +280,16 @@ impl Strip<'_> {
             }
             for (row, start) in tile.iter_mut().zip(self.starts) {
                 // SAFETY: the starts rise, and the assertion covers the last read from the last of them.
-                let left = S::f32s::splat(simd, unsafe { *self.values.get_unchecked(start + depth * self.step) });
+                let left =
+                    S::f32s::splat(simd, unsafe { *self.values.get_unchecked(start + depth * self.step) });
                 for (sum, right) in row.iter_mut().zip(right) {
                     *sum = left.mul_add(right, *sum);
                 }
             }
         }
         for (at, row) in tile.iter().enumerate() {
-            for (sum, target) in row.iter().zip(sums[at * width..][..VECTORS * lanes].chunks_exact_mut(lanes)) {
+            for (sum, target) in row.iter().zip(sums[at * width..][..VECTORS * lanes].chunks_exact_mut(lanes))
+            {
                 sum.store_slice(target);
             }
         }

@@ -9,8 +9,10 @@ pub(super) async fn open(allow_software: bool) -> Result<(String, wgpu::Device, 
         return Err(missing());
     }
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-    let options =
-        wgpu::RequestAdapterOptions { power_preference: wgpu::PowerPreference::HighPerformance, ..Default::default() };
+    let options = wgpu::RequestAdapterOptions {
+        power_preference: wgpu::PowerPreference::HighPerformance,
+        ..Default::default()
+    };
     let adapter = instance.request_adapter(&options).await.map_err(|_| missing())?;
     let info = adapter.get_info();
     let software = info.device_type == wgpu::DeviceType::Cpu;

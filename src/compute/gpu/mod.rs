@@ -112,7 +112,10 @@ impl Gpu {
     pub fn allocate(&self, bytes: usize) -> Allocation {
         if bytes > MAX_BUFFER_VALUES * 4 {
             self.failure.get_or_init(|| {
-                format!("this job needs {} MiB in one buffer, and WebGPU allows 128. Use the CPU.", bytes >> 20)
+                format!(
+                    "this job needs {} MiB in one buffer, and WebGPU allows 128. Use the CPU.",
+                    bytes >> 20
+                )
             });
         }
         // An empty buffer cannot be bound, and a bound array needs room for one element.
@@ -191,7 +194,11 @@ impl Gpu {
         }
     }
 
-    pub fn read<T: Pod>(&self, from: &Storage, len: usize) -> impl Future<Output = Result<Vec<T>>> + use<'_, T> {
+    pub fn read<T: Pod>(
+        &self,
+        from: &Storage,
+        len: usize,
+    ) -> impl Future<Output = Result<Vec<T>>> + use<'_, T> {
         let bytes = len * size_of::<T>();
         let staging = Staging(create_buffer(&self.device, bytes.max(8), BufferUsages::MAP_READ));
         self.submit_and_copy(Some((&from.allocation().buffer, &staging.0, bytes)));
@@ -204,7 +211,7 @@ impl Gpu {
         self.traffic.borrow_mut().bytes_read += bytes as u64;
         async move {
             if cfg!(not(target_arch = "wasm32")) {
-                let wait = wgpu::PollType::Wait { submission_index: Some(submitted), timeout: None };
+                let wait = wgpu::PollType::Wait { submission_index: submitted, timeout: None };
                 self.device.poll(wait).map_err(|error| self.error(error))?;
             }
             mapped.await.map_err(|error| self.error(error))?.map_err(|error| self.error(error))?;

@@ -34,15 +34,24 @@ impl Pipelines {
     ) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
         let compiled = self.0.entry(dispatch.shader.name).or_insert_with(|| compile(device, dispatch));
         let buffers = || dispatch.reads.iter().chain(&dispatch.writes).map(|storage| storage.allocation());
-        let bind_group = compiled.bind_groups.entry(buffers().map(|buffer| buffer.id).collect()).or_insert_with(|| {
-            let slot = wgpu::BufferBinding { buffer: uniforms, offset: 0, size: wgpu::BufferSize::new(UNIFORM_BYTES as u64) };
-            let entries: Vec<_> = std::iter::once(wgpu::BindingResource::Buffer(slot))
-                .chain(buffers().map(|allocation| allocation.buffer.as_entire_binding()))
-                .zip(0..)
-                .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource })
-                .collect();
-            device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &compiled.layout, entries: &entries })
-        });
+        let bind_group =
+            compiled.bind_groups.entry(buffers().map(|buffer| buffer.id).collect()).or_insert_with(|| {
+                let slot = wgpu::BufferBinding {
+                    buffer: uniforms,
+                    offset: 0,
+                    size: wgpu::BufferSize::new(UNIFORM_BYTES as u64),
+                };
+                let entries: Vec<_> = std::iter::once(wgpu::BindingResource::Buffer(slot))
+                    .chain(buffers().map(|allocation| allocation.buffer.as_entire_binding()))
+                    .zip(0..)
+                    .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource })
+                    .collect();
+                device.create_bind_group(&wgpu::BindGroupDescriptor {
+                    label: None,
+                    layout: &compiled.layout,
+                    entries: &entries,
+                })
+            });
         (compiled.pipeline.clone(), bind_group.clone())
     }
 
@@ -70,9 +79,14 @@ fn compile(device: &wgpu::Device, dispatch: &Dispatch) -> Compiled {
         })
         .collect();
     let label = Some(name);
-    let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
-    let descriptor = wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source(dispatch.shader).into()) };
-    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+    let layout =
+        device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    let descriptor = wgpu::ShaderModuleDescriptor {
+        label,
+        source: wgpu::ShaderSource::Wgsl(source(dispatch.shader).into()),
+    };
+    let checks =
+        wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
     // SAFETY: every loop in our shaders ends, and all bounds checks stay on. Loop counters would stop unrolling.
     let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -48,7 +48,11 @@ impl Kernel for DenseUpdate<'_> {
             View::new(&self.input.host(), rows, inputs).transposed().above_ones(),
             View::new(&self.output_gradient.host(), rows, outputs),
             &self.step,
-            [&mut self.weights.host_mut(), &mut self.first_moments.host_mut(), &mut self.second_moments.host_mut()],
+            [
+                &mut self.weights.host_mut(),
+                &mut self.first_moments.host_mut(),
+                &mut self.second_moments.host_mut(),
+            ],
         );
     }
 }
@@ -59,7 +63,9 @@ impl Sink<3> for AdamStep {
         // The moments of a dead unit decay into subnormal numbers, which are very slow on many processors.
         let flush = |value: f32, least: f32| if value.abs() < least { 0.0 } else { value };
         let Self { rate, keep, first_decay, second_decay, epsilon } = *self;
-        for (((&gradient, weight), first), second) in segment.sums.iter().zip(weights).zip(firsts).zip(seconds) {
+        for (((&gradient, weight), first), second) in
+            segment.sums.iter().zip(weights).zip(firsts).zip(seconds)
+        {
             let gradient = flush(gradient, 1e-16);
             *first = flush(first_decay * *first + (1.0 - first_decay) * gradient, 1e-20);
             *second = flush(second_decay * *second + (1.0 - second_decay) * gradient * gradient, 1e-36);

@@ -18,7 +18,9 @@ impl Kernel for Gather<'_> {
         let shard_rows = self.shard.len() / self.columns;
         Dispatch {
             shader: &SHADER,
-            parameters: uniform([self.first_row, shard_rows, self.columns, self.start, self.count].map(|n| n as u32)),
+            parameters: uniform(
+                [self.first_row, shard_rows, self.columns, self.start, self.count].map(|n| n as u32),
+            ),
             reads: vec![self.shard.storage(), self.indices.storage()],
             writes: vec![self.output.storage()],
             workgroups: (self.count * self.columns).div_ceil(256),
@@ -27,8 +29,12 @@ impl Kernel for Gather<'_> {
 
     fn run_on_cpu(&self) {
         let (shard, indices, mut output) = (self.shard.host(), self.indices.host(), self.output.host_mut());
-        for (&row, target) in indices[self.start..][..self.count].iter().zip(output.chunks_exact_mut(self.columns)) {
-            if let Some(source) = shard.chunks_exact(self.columns).nth((row as usize).wrapping_sub(self.first_row)) {
+        for (&row, target) in
+            indices[self.start..][..self.count].iter().zip(output.chunks_exact_mut(self.columns))
+        {
+            if let Some(source) =
+                shard.chunks_exact(self.columns).nth((row as usize).wrapping_sub(self.first_row))
+            {
                 target.copy_from_slice(source);
             }
         }
