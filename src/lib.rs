@@ -3,6 +3,7 @@
 //! Data flows one way: `io -> prep -> methods -> analysis -> engine -> ui`.
 
 pub mod compute;
+pub mod engine;
 pub mod error;
 pub mod job;
 pub mod matrix;
