@@ -4,6 +4,7 @@ mod buffer;
 pub mod cpu;
 pub mod gpu;
 pub mod kernels;
+pub mod panels;
 mod table;
 
 use bytemuck::Pod;

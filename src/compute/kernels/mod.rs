@@ -4,12 +4,14 @@ mod dense_backward;
 mod dense_forward;
 mod dense_update;
 mod gather;
+mod nearest;
 mod product;
 
 pub use dense_backward::DenseBackward;
 pub use dense_forward::{Activation, DenseForward, DenseShape};
 pub use dense_update::{AdamStep, DenseUpdate};
 pub use gather::Gather;
+pub use nearest::{Cells, Found, Nearest};
 pub use product::{Factor, Product};
 
 use super::Shader;
@@ -21,5 +23,6 @@ pub const SHADERS: &[&Shader] = &[
     &dense_forward::SHADER,
     &dense_update::SHADER,
     &gather::SHADER,
+    &nearest::SHADER,
     &product::SHADER,
 ];
