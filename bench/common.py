@@ -1,0 +1,191 @@
+"""What the benchmarks share: the data sets, the command line, scoring, timing and tables."""
+
+import gzip
+import importlib.util
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import TypeVar
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("LOWLAND_DATA", ROOT.parent / "shared" / "data"))
+SCRATCH = ROOT / "target" / "bench"
+LABELLED = {
+    "flow": "flow/flowsom_68983",
+    "mass": "mass/pbmc_mem",
+    "samusik": "mass/samusik01_2k",
+    "retina": "scrna/retina_amacrine",
+    "pbmc": "scrna/pbmc68k_pca50",
+}
+MAIN_SETS = ("mnist", "flow", "mass")
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    rows: np.ndarray
+    labels: np.ndarray
+
+    @property
+    def training(self) -> np.ndarray:
+        """The first six sevenths. The rest is held out."""
+        return self.rows[: len(self.rows) * 6 // 7]
+
+    def save(self) -> tuple[Path, Path, Path]:
+        """Files for the command line: the training rows, their labels, and all rows."""
+        paths = [
+            scratch(f"{self.name}.{part}")
+            for part in ("training.npy", "labels.csv", "all.npy")
+        ]
+        np.save(paths[0], self.training)
+        paths[1].write_text(
+            "\n".join(["label", *self.labels[: len(self.training)]]) + "\n",
+            encoding="utf-8",
+        )
+        np.save(paths[2], self.rows)
+        return paths[0], paths[1], paths[2]
+
+
+def scratch(name: str) -> Path:
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    return SCRATCH / name
+
+
+def load(name: str) -> DataSet:
+    """`mnist`, a key of LABELLED, or generated data of a shape such as `500000x30`."""
+    if name in LABELLED:
+        stem = DATA / LABELLED[name]
+        return DataSet(
+            name, np.load(f"{stem}.npy"), scorer().read_labels(f"{stem}.labels.csv")
+        )
+    if name != "mnist":
+        rows, columns = map(int, name.split("x"))
+        return generate(rows, columns)
+
+    def idx(kind: str, header: int) -> np.ndarray:
+        files = [
+            DATA / "mnist" / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k")
+        ]
+        return np.concatenate(
+            [
+                np.frombuffer(gzip.decompress(f.read_bytes()), "u1", offset=header)
+                for f in files
+            ]
+        )
+
+    images = idx("images-idx3", 16).reshape(-1, 784).astype("f4") / 255
+    return DataSet(name, images, idx("labels-idx1", 8).astype(str))
+
+
+def generate(rows: int, columns: int, seed: int = 0) -> DataSet:
+    """Twenty stretched populations, from about 28% of the rows down to 0.05%."""
+    random = np.random.default_rng(seed)
+    shares = np.geomspace(1, 0.0018, 20)
+    labels = random.choice(len(shares), rows, p=shares / shares.sum())
+    values = random.standard_normal((rows, columns), dtype="f4") * np.float32(0.35)
+    for population in range(len(shares)):
+        members = np.flatnonzero(labels == population)
+        centre = 3 * (random.random(columns) < 0.35) * random.uniform(0.5, 1.5, columns)
+        axes = random.standard_normal((4, columns)) * 1.2 / np.sqrt(columns)
+        values[members] += centre + random.standard_normal((len(members), 4)) @ axes
+    return DataSet(f"{rows}x{columns}", values, labels.astype(str))
+
+
+@cache
+def scorer() -> ModuleType:
+    """`tools/score.py` beside the data: the definition of the scores, independent of Lowland."""
+    spec = importlib.util.spec_from_file_location(
+        "score", DATA.parent / "tools" / "score.py"
+    )
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def quality(data: DataSet, layout: np.ndarray) -> dict[str, float]:
+    """The eight measures, their local and global means, and the held-out accuracy of a map of all rows."""
+    scores: dict[str, float] = scorer().coranking(data.rows, layout)
+    measures = [scores[key] for key in scorer().MEASURES]
+    labelled, held_out = (
+        data.labels != "Unlabeled",
+        np.arange(len(layout)) >= len(data.training),
+    )
+    known, new = labelled & ~held_out, np.flatnonzero(labelled & held_out)[:10_000]
+    accuracy = scorer().label_accuracy(
+        layout[known], data.labels[known], layout[new], data.labels[new]
+    )
+    return {
+        **scores,
+        "local": np.mean(measures[:4]),
+        "global": np.mean(measures[4:]),
+        "accuracy": accuracy,
+    }
+
+
+@cache
+def binary() -> Path:
+    subprocess.run(
+        ["cargo", "build", "--release", "--quiet", "--bin", "lowland"],
+        cwd=ROOT,
+        check=True,
+    )
+    return ROOT / "target" / "release" / "lowland"
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_megabytes: float
+    output: str
+
+
+def run(*command: object) -> Run:
+    """Times a process. Its peak memory is its own: a small Python starts it, since a child inherits the peak."""
+    launcher = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "code = subprocess.call(sys.argv[1:]);"
+        "print('\\n', time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss);"
+        "sys.exit(code)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", launcher, *map(str, command)],
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise RuntimeError(f"{command[0]} failed: {done.stderr}")
+    output, seconds, peak = done.stdout.rsplit(" ", 2)
+    return Run(
+        float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3), output
+    )
+
+
+def lowland(*arguments: object) -> Run:
+    return run(binary(), *arguments)
+
+
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def print_row(cells: Sequence[object]) -> None:
+    """One line of a Markdown table, printed as soon as it is known."""
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(names: Sequence[str]) -> None:
+    print_row(names)
+    print_row(["---"] * len(names))
