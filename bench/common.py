@@ -161,6 +161,7 @@ def run(*command: object) -> Run:
     done = subprocess.run(
         [sys.executable, "-S", "-c", launcher, *map(str, command)],
         capture_output=True,
+        check=False,
         text=True,
     )
     if done.returncode:

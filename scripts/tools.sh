@@ -5,7 +5,7 @@ RUST=1.96.0 # conda-forge's compiler and its wasm target must have the same vers
 TRUNK=0.21.14
 BINARYEN=121
 NODE=20
-PYTHON_TOOLS=(ruff==0.17.8 mypy==2.5.0)
+PYTHON_TOOLS=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6)
 
 mkdir -p "${LOWLAND_TOOLS:=.tools}"
 tools=$(cd "$LOWLAND_TOOLS" && pwd)
