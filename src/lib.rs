@@ -5,6 +5,7 @@
 pub mod compute;
 pub mod engine;
 pub mod error;
+pub mod figure;
 pub mod graph;
 pub mod job;
 pub mod matrix;

@@ -3,6 +3,8 @@
 mod bulk;
 mod command;
 mod event;
+#[cfg(target_arch = "wasm32")]
+pub mod message;
 #[expect(dead_code, reason = "the jobs that use it come next")]
 mod watch;
 
