@@ -2,6 +2,7 @@
 //!
 //! Data flows one way: `io -> prep -> methods -> analysis -> engine -> ui`.
 
+pub mod analysis;
 pub mod compute;
 pub mod engine;
 pub mod error;

@@ -1,5 +1,6 @@
 //! The space in which rows are compared, their nearest neighbours in it, and the affinities between them.
 
+mod affinities;
 mod basis;
 mod centring;
 mod components;
@@ -10,6 +11,7 @@ mod search;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+pub use affinities::{affinities, conditional_probabilities};
 pub use basis::Basis;
 pub use neighbours::Neighbours;
 pub use partition::Partition;

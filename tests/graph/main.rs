@@ -1,7 +1,9 @@
 //! Principal components, neighbours, the methods built on them, and the quality of a map.
 
+mod affinities;
 mod basis;
 mod neighbours;
+mod quality;
 #[path = "../support/mod.rs"]
 mod support;
 

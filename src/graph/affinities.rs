@@ -1,0 +1,35 @@
+//! How strongly each row is tied to each of its neighbours.
+
+use super::Neighbours;
+use crate::Result;
+use crate::compute::Device;
+use crate::compute::kernels::{Affinity, Falloff};
+use crate::job::Job;
+
+/// One weight for each entry of `neighbours`.
+pub async fn affinities(
+    device: &Device,
+    neighbours: &Neighbours,
+    falloff: Falloff,
+    job: Job<'_>,
+) -> Result<Vec<f32>> {
+    let (k, total) = (neighbours.k.max(1), neighbours.distances.len());
+    let part_values = if device.is_gpu() { 1 << 23 } else { 1 << 19 };
+    let mut all = Vec::with_capacity(total);
+    for part in neighbours.distances.chunks(part_values / k * k) {
+        let weights = &device.zeros(part.len());
+        device.run(Affinity { distances: &device.upload(part), k, falloff, weights });
+        all.extend(device.read(weights).await?);
+        job.checkpoint(all.len(), total).await?;
+    }
+    Ok(all)
+}
+
+/// t-SNE's p(j|i) for each entry of `neighbours`. Each row's sum to 1.
+pub async fn conditional_probabilities(
+    device: &Device,
+    neighbours: &Neighbours,
+    perplexity: f32,
+) -> Result<Vec<f32>> {
+    affinities(device, neighbours, Falloff::Perplexity(perplexity), Job::unwatched()).await
+}
