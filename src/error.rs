@@ -12,6 +12,8 @@ pub enum Error {
     /// The GPU is missing, was lost or refused the work.
     #[error("The GPU failed: {0}")]
     Gpu(String),
+    #[error("Training diverged and could not recover. Lower the learning rate.")]
+    Diverged,
     /// The user stopped the job before it had anything to show.
     #[error("Stopped.")]
     Stopped,
@@ -20,6 +22,10 @@ pub enum Error {
 impl Error {
     pub fn file(name: impl Into<String>, cause: impl ToString) -> Self {
         Self::File { name: name.into(), cause: cause.to_string() }
+    }
+
+    pub fn damaged_model(part: &str) -> Self {
+        Self::input(format!("The model is damaged: its {part} is missing or has the wrong shape."))
     }
 
     pub fn input(message: impl Into<String>) -> Self {

@@ -24,7 +24,7 @@ pub struct Loss {
     /// Losses of different phases are not comparable, so each has its own curve.
     pub phase: String,
     pub step: usize,
-    pub training: f32,
+    pub training: Option<f32>,
     pub validation: Option<f32>,
 }
 
@@ -33,6 +33,9 @@ pub trait Monitor {
     fn progress(&self, _progress: Progress) {}
 
     fn loss(&self, _loss: Loss) {}
+
+    /// Something that the user should know, as a sentence.
+    fn notice(&self, _sentence: &str) {}
 
     /// Whether a snapshot is due. Making one costs time, so the monitor sets the pace.
     fn wants_snapshot(&self) -> bool {
@@ -87,7 +90,7 @@ impl<'a> Job<'a> {
         if self.monitor.proceed().await { Ok(()) } else { Err(Error::Stopped) }
     }
 
-    pub fn loss(&self, step: usize, training: f32, validation: Option<f32>) {
+    pub fn loss(&self, step: usize, training: Option<f32>, validation: Option<f32>) {
         self.monitor.loss(Loss { phase: self.phase.to_owned(), step, training, validation });
     }
 }

@@ -8,6 +8,9 @@ pub struct Matrix {
     pub values: Vec<f32>,
 }
 
+/// The named matrices of a saved model.
+pub type Tensors = std::collections::BTreeMap<String, Matrix>;
+
 impl Matrix {
     pub fn new(rows: usize, columns: usize, values: Vec<f32>) -> Self {
         assert_eq!(values.len(), rows * columns, "a {rows} x {columns} matrix");
@@ -53,6 +56,27 @@ impl Matrix {
 
     pub fn transposed(&self) -> Self {
         Self::from_fn(self.columns, self.rows, |row, column| self.values[column * self.columns + row])
+    }
+
+    pub fn times(&self, factor: f32) -> Self {
+        Self::new(self.rows, self.columns, self.values.iter().map(|value| value * factor).collect())
+    }
+
+    pub fn is_finite(&self) -> bool {
+        self.values.iter().fold(true, |all, value| all & value.is_finite())
+    }
+
+    /// The mean row and the size of each group. An empty group's mean is zero.
+    pub fn group_means(&self, group_of: &[u32], groups: usize) -> (Self, Vec<usize>) {
+        let (mut sums, mut sizes) = (Self::zeros(groups, self.columns), vec![0; groups]);
+        for (row, &group) in self.iter_rows().zip(group_of) {
+            sizes[group as usize] += 1;
+            sums.row_mut(group as usize).iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
+        }
+        for (group, &size) in sizes.iter().enumerate() {
+            sums.row_mut(group).iter_mut().for_each(|sum| *sum /= size.max(1) as f32);
+        }
+        (sums, sizes)
     }
 
     /// Summed in `f64`, so that data far from the origin keeps its digits.

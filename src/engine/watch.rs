@@ -9,9 +9,9 @@ use std::time::Duration;
 use futures_channel::oneshot;
 use web_time::Instant;
 
-use super::{Bulk, Event};
-use crate::Matrix;
+use super::Event;
 use crate::job::{Job, Loss, Monitor, Progress};
+use crate::{Bulk, Matrix};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 const SNAPSHOT_PERIOD: Duration = Duration::from_millis(100);
@@ -50,7 +50,7 @@ pub(super) struct Watch {
     /// Resolves when the job that was sent last has ended.
     queue: Cell<Option<oneshot::Receiver<()>>>,
     clock: RefCell<Clock>,
-    /// The map row of each training row.
+    /// The map row of each training row. Empty while a network trains that is not to be shown.
     pub training_rows: RefCell<Rc<[u32]>>,
 }
 
@@ -169,10 +169,15 @@ impl Monitor for Watch {
         self.shell.emit(Event::Loss(loss));
     }
 
+    fn notice(&self, sentence: &str) {
+        self.shell.emit(Event::Notice(sentence.to_owned()));
+    }
+
     fn wants_snapshot(&self) -> bool {
         let mut clock = self.clock.borrow_mut();
         clock.snapshot_asked = Instant::now();
         self.shell.shows_snapshots()
+            && !self.training_rows.borrow().is_empty()
             && (clock.snapshot_asked >= clock.next_snapshot || self.pace.get() == Pace::Paused)
     }
 

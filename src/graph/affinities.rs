@@ -24,12 +24,3 @@ pub async fn affinities(
     }
     Ok(all)
 }
-
-/// t-SNE's p(j|i) for each entry of `neighbours`. Each row's sum to 1.
-pub async fn conditional_probabilities(
-    device: &Device,
-    neighbours: &Neighbours,
-    perplexity: f32,
-) -> Result<Vec<f32>> {
-    affinities(device, neighbours, Falloff::Perplexity(perplexity), Job::unwatched()).await
-}

@@ -181,7 +181,7 @@ impl Basis {
 
     /// Takes its own tensors out of `tensors`.
     pub fn from_tensors(tensors: &mut BTreeMap<String, Matrix>) -> Result<Self> {
-        let damaged = || Error::input("The model is damaged: its basis is missing or has the wrong shape.");
+        let damaged = || Error::damaged_model("basis");
         let [constants, mean, axes] =
             ["constants", "mean", "axes"].map(|name| tensors.remove(&format!("basis.{name}")));
         let mean = mean.filter(|mean| mean.rows == 2 && mean.columns > 0).ok_or_else(damaged)?;

@@ -4,18 +4,23 @@ mod affinities;
 mod basis;
 mod centring;
 mod components;
+pub mod kmeans;
 mod neighbours;
 mod partition;
 mod search;
+mod spectral;
+mod symmetric;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-pub use affinities::{affinities, conditional_probabilities};
+pub use affinities::affinities;
 pub use basis::Basis;
 pub use neighbours::Neighbours;
 pub use partition::Partition;
 pub use search::{MOST_NEIGHBOURS, Searcher};
+pub use spectral::spectral_layout;
+pub use symmetric::Graph;
 
 use crate::compute::Device;
 use crate::job::Job;
@@ -32,6 +37,26 @@ pub struct Reduced {
     pub rows: Matrix,
     /// Each row's distance from the span of the components.
     pub residuals: Vec<f32>,
+}
+
+impl Reduced {
+    /// Data wider than `components` is reduced to that many.
+    pub async fn fit(
+        device: &Device,
+        data: &Matrix,
+        metric: Metric,
+        components: usize,
+        job: Job<'_>,
+    ) -> Result<Self> {
+        let job = job.phase("Finding principal components", 0.0, 1.0);
+        let basis = Basis::fit(device, data, metric, components, job.part(0.0, 0.7)).await?;
+        Self::through(basis, device, data, job.part(0.7, 1.0)).await
+    }
+
+    pub async fn through(basis: Basis, device: &Device, data: &Matrix, job: Job<'_>) -> Result<Self> {
+        let (rows, residuals) = basis.apply_with_residuals(device, data, job).await?;
+        Ok(Self { basis, rows, residuals })
+    }
 }
 
 /// Work that every method shares, kept between runs on one matrix. None of it depends on the seed or on which
@@ -57,10 +82,8 @@ impl Cache {
         if let Some(reduced) = self.reduced.get(&metric) {
             return Ok(reduced.clone());
         }
-        let job = job.phase("Finding principal components", 0.0, 1.0);
-        let basis = Basis::fit(device, data, metric, COMPONENTS, job.part(0.0, 0.7)).await?;
-        let (rows, residuals) = basis.apply_with_residuals(device, data, job.part(0.7, 1.0)).await?;
-        Ok(self.reduced.entry(metric).or_insert(Rc::new(Reduced { basis, rows, residuals })).clone())
+        let reduced = Reduced::fit(device, data, metric, COMPONENTS, job).await?;
+        Ok(self.reduced.entry(metric).or_insert(Rc::new(reduced)).clone())
     }
 
     /// The partition of the reduced rows, unless an exact search is quicker.

@@ -78,16 +78,8 @@ impl Partition {
 
     /// The mean of each cell that has rows.
     fn means(&self, rows: &Matrix) -> Matrix {
-        let mut sums = Matrix::zeros(self.centres.rows, rows.columns);
-        let mut counts = vec![0_u32; sums.rows];
-        for (row, &cell) in rows.iter_rows().zip(&self.cell_of) {
-            counts[cell as usize] += 1;
-            sums.row_mut(cell as usize).iter_mut().zip(row).for_each(|(sum, value)| *sum += value);
-        }
-        for (cell, &count) in counts.iter().enumerate() {
-            sums.row_mut(cell).iter_mut().for_each(|sum| *sum /= count.max(1) as f32);
-        }
-        sums.select_rows((0..sums.rows).filter(|&cell| counts[cell] > 0))
+        let (means, sizes) = rows.group_means(&self.cell_of, self.centres.rows);
+        means.select_rows((0..means.rows).filter(|&cell| sizes[cell] > 0))
     }
 
     async fn probes_needed(&self, device: &Device, rows: &Matrix, most: usize) -> Result<Option<usize>> {

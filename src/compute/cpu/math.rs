@@ -24,3 +24,30 @@ pub fn ln(x: f32) -> f32 {
     let square = ratio * ratio;
     exponent as f32 * LN_2 + ratio * (2.0 + square * (2.0 / 3.0 + square * (0.4 + square * (2.0 / 7.0))))
 }
+
+#[inline(always)]
+pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
+    sum_of_squares([a, b], |[a, b]| a - b)
+}
+
+/// The squared distance with each column's difference multiplied by its scale.
+#[inline(always)]
+pub fn squared_distance_by(a: &[f32], b: &[f32], scales: &[f32]) -> f32 {
+    sum_of_squares([a, b, scales], |[a, b, scale]| (a - b) * scale)
+}
+
+#[inline(always)]
+fn sum_of_squares<const N: usize>(lists: [&[f32]; N], term: impl Fn([f32; N]) -> f32) -> f32 {
+    let (len, mut sums) = (lists[0].len(), [0.0; 8]);
+    let (groups, lists) =
+        (lists.map(|list| &list.as_chunks::<8>().0[..len / 8]), lists.map(|list| &list[..len]));
+    for group in 0..len / 8 {
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            *sum += term(groups.map(|groups| groups[group][lane])).powi(2);
+        }
+    }
+    let rest = (len - len % 8..len).map(|at| term(lists.map(|list| list[at])).powi(2));
+    ((sums[0] + sums[4]) + (sums[2] + sums[6]))
+        + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+        + rest.sum::<f32>()
+}

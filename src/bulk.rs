@@ -38,7 +38,9 @@ pub mod wire {
 
     /// The message, and the buffers in it to transfer.
     pub fn encode(message: &impl Serialize) -> (JsValue, Array) {
-        let value = serde_wasm_bindgen::to_value(message).expect("messages hold only plain data");
+        let value = message
+            .serialize(&serde_wasm_bindgen::Serializer::json_compatible())
+            .expect("messages hold only plain data");
         BUFFERS.with(|buffers| {
             let transfer = Array::from(buffers);
             buffers.set_length(0);

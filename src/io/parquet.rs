@@ -1,0 +1,104 @@
+//! Parquet tables with flat columns.
+
+use parquet::basic::{Compression, ConvertedType, LogicalType};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::errors::ParquetError;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+
+use super::dataset::{check_shape, origin_of};
+use super::{Column, Dataset, Kind, Labels, Source, names};
+use crate::{Matrix, Result};
+
+/// The table is held in memory.
+const MOST_VALUES: u64 = if cfg!(target_arch = "wasm32") { 1 << 27 } else { 1 << 31 };
+
+pub(super) fn read(source: &Source) -> Result<Dataset> {
+    let damaged = |error: ParquetError| source.error(format!("it is truncated or damaged ({error})."));
+    let file = SerializedFileReader::new(bytes::Bytes::from(source.read_all()?)).map_err(damaged)?;
+    let (about, groups) = (file.metadata().file_metadata(), file.metadata().row_groups());
+    let (rows, width) =
+        check_shape(source, about.num_rows() as u64, about.schema_descr().num_columns() as u64)?;
+    if rows as u64 * width as u64 > MOST_VALUES {
+        return Err(
+            source.error(format!("a Parquet file may hold {MOST_VALUES} values. Save it as NPY or CSV."))
+        );
+    }
+    let mut codecs = groups.iter().flat_map(|group| group.columns()).map(|column| column.compression());
+    if codecs.any(|codec| matches!(codec, Compression::ZSTD(_) | Compression::BROTLI(_))) {
+        return Err(source.error("it is compressed with zstd or Brotli. Save it with snappy, gzip or LZ4."));
+    }
+    let (mut columns, mut values, mut texts, mut notes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (at, field) in about.schema_descr().columns().iter().enumerate() {
+        let name = field.path().string();
+        let is_time = matches!(
+            field.logical_type_ref(),
+            Some(LogicalType::Date | LogicalType::Time { .. } | LogicalType::Timestamp { .. })
+        );
+        let is_odd = field.max_rep_level() > 0 || is_time;
+        if field.converted_type() == ConvertedType::DECIMAL {
+            return Err(source.error(format!("the column \"{name}\" holds decimals. Save it as floats.")));
+        }
+        let unsigned = field.converted_type() == ConvertedType::UINT_32;
+        let (mut numbers, mut words) = (Vec::new(), Vec::new());
+        for group in (0..groups.len()).filter(|_| !is_odd) {
+            let present = field.max_def_level();
+            match file.get_row_group(group).and_then(|group| group.get_column_reader(at)).map_err(damaged)? {
+                ColumnReader::BoolColumnReader(cells) => {
+                    extend(&mut numbers, cells, present, |&cell| f64::from(cell))
+                }
+                ColumnReader::Int32ColumnReader(cells) => extend(&mut numbers, cells, present, |&cell| {
+                    if unsigned { (cell as u32).into() } else { cell.into() }
+                }),
+                ColumnReader::Int64ColumnReader(cells) => {
+                    extend(&mut numbers, cells, present, |&cell| cell as f64)
+                }
+                ColumnReader::FloatColumnReader(cells) => {
+                    extend(&mut numbers, cells, present, |&cell| cell.into())
+                }
+                ColumnReader::DoubleColumnReader(cells) => extend(&mut numbers, cells, present, |&cell| cell),
+                ColumnReader::ByteArrayColumnReader(cells) => extend(&mut words, cells, present, |cell| {
+                    String::from_utf8_lossy(cell.data()).into_owned()
+                }),
+                _ => Ok(()),
+            }
+            .map_err(damaged)?;
+        }
+        let numbers: Vec<f64> = numbers.into_iter().map(|number| number.unwrap_or(f64::NAN)).collect();
+        if words.len() == rows {
+            texts.push(Labels::from_texts(&name, words.into_iter().map(Option::unwrap_or_default)));
+        } else if numbers.len() == rows {
+            if names::is_id(&name) {
+                texts.push(Labels::from_numbers(&name, &numbers));
+            }
+            let origin = origin_of(numbers.iter().copied());
+            values.extend(numbers.iter().map(|number| (number - origin) as f32));
+            columns.push(Column { origin, ..Column::named(name) });
+        } else {
+            notes.push(format!(
+                "The column \"{name}\" holds neither plain numbers nor text, and was left out."
+            ));
+        }
+    }
+    let values = Matrix::new(columns.len(), rows, values).transposed();
+    Ok(Dataset { notes, ..Dataset::new(source, Kind::Table, rows, columns, values) }.with_texts(texts))
+}
+
+/// Appends a column's cells. One whose level is below `present` is null.
+fn extend<T: DataType, Cell>(
+    cells: &mut Vec<Option<Cell>>,
+    mut reader: ColumnReaderImpl<T>,
+    present: i16,
+    convert: impl Fn(&T::T) -> Cell,
+) -> std::result::Result<(), ParquetError> {
+    loop {
+        let (mut levels, mut values) = (Vec::new(), Vec::new());
+        let (count, ..) = reader.read_records(1 << 16, Some(&mut levels), None, &mut values)?;
+        if count == 0 {
+            return Ok(());
+        }
+        levels.resize(count, present);
+        let mut values = values.iter().map(&convert);
+        cells.extend(levels.iter().map(|&level| if level == present { values.next() } else { None }));
+    }
+}

@@ -1,0 +1,166 @@
+//! A named file that can be read again, at any place, without being held in memory.
+
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{Error, Result};
+
+/// Compressed files are unpacked into memory.
+const MOST_UNPACKED_BYTES: u64 = if cfg!(target_arch = "wasm32") { 1 << 30 } else { 1 << 33 };
+
+pub trait Bytes: Send + Sync {
+    fn size(&self) -> u64;
+    /// The range lies within the file.
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
+}
+
+impl Bytes for Vec<u8> {
+    fn size(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        buffer.copy_from_slice(&self[offset as usize..][..buffer.len()]);
+        Ok(())
+    }
+}
+
+/// Opened for each read, so that a cohort does not run out of file handles.
+struct OnDisk(std::path::PathBuf, u64);
+
+impl Bytes for OnDisk {
+    fn size(&self) -> u64 {
+        self.1
+    }
+
+    fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = std::fs::File::open(&self.0)?;
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
+    }
+}
+
+#[derive(Clone)]
+pub struct Source {
+    pub name: String,
+    bytes: Arc<dyn Bytes>,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, bytes: impl Bytes + 'static) -> Self {
+        Self { name: name.into(), bytes: Arc::new(bytes) }
+    }
+
+    pub fn on_disk(path: &std::path::Path) -> Result<Self> {
+        let failed = |error| Error::file(path.display().to_string(), error);
+        let (about, name) =
+            (path.metadata().map_err(failed)?, path.file_name().unwrap_or_default().to_string_lossy());
+        if about.is_file() {
+            Ok(Self::new(name, OnDisk(path.to_owned(), about.len())))
+        } else {
+            // A pipe can be read only once.
+            Ok(Self::new(name, std::fs::read(path).map_err(failed)?))
+        }
+    }
+
+    #[expect(clippy::len_without_is_empty, reason = "an empty file is an error, not a case")]
+    pub fn len(&self) -> u64 {
+        self.bytes.size()
+    }
+
+    /// In lower case, and without `.gz`.
+    pub fn extension(&self) -> String {
+        let name = self.name.to_lowercase();
+        name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+    }
+
+    pub fn error(&self, cause: impl ToString) -> Error {
+        Error::file(&self.name, cause)
+    }
+
+    pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        if range.start > range.end || range.end > self.len() {
+            return Err(self.error("the file is truncated."));
+        }
+        let len = usize::try_from(range.end - range.start)
+            .map_err(|_| self.error("it is too large for memory."))?;
+        let mut bytes = vec![0; len];
+        self.bytes.fill(range.start, &mut bytes).map_err(|error| self.error(error))?;
+        Ok(bytes)
+    }
+
+    /// The whole of a file that has no reason to be large.
+    pub fn read_all(&self) -> Result<Vec<u8>> {
+        if self.len() > MOST_UNPACKED_BYTES {
+            return Err(self.too_large());
+        }
+        self.read(0..self.len())
+    }
+
+    pub fn read_text(&self) -> Result<String> {
+        Ok(encoding_rs::UTF_8.decode(&self.read_all()?).0.into_owned())
+    }
+
+    pub fn reader(&self, position: u64) -> Reader {
+        Reader { bytes: self.bytes.clone(), position }
+    }
+
+    /// The same file, unpacked if it is gzipped.
+    pub fn unzipped(self) -> Result<Self> {
+        if self.len() < 2 || self.read(0..2)? != [0x1f, 0x8b] {
+            return Ok(self);
+        }
+        self.unpack(flate2::bufread::MultiGzDecoder::new(io::BufReader::with_capacity(
+            1 << 20,
+            self.reader(0),
+        )))
+    }
+
+    /// A file of the same name with what `packed` yields.
+    pub(super) fn unpack(&self, packed: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let read = packed.take(MOST_UNPACKED_BYTES).read_to_end(&mut bytes);
+        read.map_err(|error| {
+            self.error(format!("it is truncated or damaged, and cannot be unpacked ({error})."))
+        })?;
+        if bytes.len() as u64 == MOST_UNPACKED_BYTES {
+            return Err(self.too_large());
+        }
+        bytes.shrink_to_fit();
+        Ok(Self::new(&self.name, bytes))
+    }
+
+    fn too_large(&self) -> Error {
+        self.error(format!("it needs more than {} GB of memory in this form.", MOST_UNPACKED_BYTES >> 30))
+    }
+}
+
+#[derive(Clone)]
+pub struct Reader {
+    bytes: Arc<dyn Bytes>,
+    position: u64,
+}
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.bytes.size().saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        if count > 0 {
+            self.bytes.fill(self.position, &mut buffer[..count])?;
+        }
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for Reader {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.bytes.size().checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
+}

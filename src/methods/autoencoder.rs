@@ -1,0 +1,236 @@
+//! An autoencoder whose two-unit code is the map.
+
+use std::ops::Range;
+
+use super::course::{Course, Exercise, Outcome, Preview};
+use super::{INPUT_GAIN, Preset, Rule, Settings, Training};
+use crate::compute::cpu::squared_distance;
+use crate::compute::kernels::{Activation, ClusterPull, ClusterWeights, SquaredError};
+use crate::compute::{Buffer, Device, Table};
+use crate::graph::Reduced;
+use crate::job::Job;
+use crate::nn::{Batches, EarlyStopping, Network, Shuffled, Trainer};
+use crate::random::Random;
+use crate::{Matrix, Result};
+
+const MOST_VALIDATION_ROWS: usize = 2000;
+/// With fewer rows than this, all of them both train and validate.
+const FEWEST_ROWS_TO_SPLIT: usize = 200;
+
+pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'_>) -> Result<Rule> {
+    let mut autoencoder = Autoencoder::new(training.device, training.settings, space);
+    training.account = autoencoder.plan.account();
+    let (epochs, job) = (0..autoencoder.plan.epochs, job.phase("Training", 0.0, 1.0));
+    let (network, _) = autoencoder.train(&mut training.course(), epochs, job).await?;
+    Ok(autoencoder.rule(network, None))
+}
+
+pub(super) struct Plan {
+    hidden: Vec<usize>,
+    batch: usize,
+    rate: f32,
+    /// Whether the rate warms up and then falls to zero.
+    annealed: bool,
+    pub epochs: usize,
+    steps_per_epoch: usize,
+    patience: usize,
+}
+
+impl Plan {
+    fn new(settings: &Settings, rows: usize) -> Self {
+        let paper = settings.preset == Preset::Paper;
+        let batch = settings.batch.unwrap_or(if paper { 100 } else { 128 }).min(rows.max(2));
+        let steps: usize = match settings.preset {
+            Preset::Quick => 1200,
+            Preset::Standard | Preset::Paper => 4500,
+            Preset::Best => 15_000,
+        };
+        let steps = (steps as f32 * (rows as f32 / 15_000.0).powf(0.3).min(1.0)) as usize;
+        // An epoch of a tiny table is too short to judge, unless the user counts them.
+        let steps_per_epoch = rows.div_ceil(batch).max(if settings.epochs.is_some() { 1 } else { 25 });
+        let epochs =
+            settings.epochs.unwrap_or(if paper { 100 } else { steps.div_ceil(steps_per_epoch).max(4) });
+        Self {
+            hidden: settings.layers.clone().unwrap_or(if paper {
+                vec![1024, 512, 256]
+            } else {
+                vec![192, 96, 48]
+            }),
+            batch,
+            rate: settings.learning_rate.unwrap_or(if paper { 0.001 } else { 0.003 }),
+            annealed: !paper,
+            epochs,
+            steps_per_epoch,
+            patience: match (settings.epochs, paper) {
+                (Some(_), _) => usize::MAX,
+                (None, true) => 3,
+                (None, false) => (epochs / 3).max(3),
+            },
+        }
+    }
+
+    pub fn account(&self) -> String {
+        let Self { hidden, batch, rate, epochs, .. } = self;
+        format!(
+            "ReLU layers of {hidden:?} units and their mirror, trained with Adam at a rate of {rate} in batches of {batch} for up to \
+             {epochs} epochs, of which the best on held-out rows was kept"
+        )
+    }
+
+    fn rate(&self, step: usize) -> f32 {
+        let done = step as f32 / (self.epochs * self.steps_per_epoch) as f32;
+        let share = ((step + 1) as f32 / 30.0).min(2.0 * (1.0 - done)).min(1.0);
+        self.rate * if self.annealed { share } else { 1.0 }
+    }
+}
+
+pub(super) struct Autoencoder<'a> {
+    pub plan: Plan,
+    /// DC-KMeans's further terms.
+    pub clustering: Option<(ClusterWeights, Buffer)>,
+    device: &'a Device,
+    trainer: Trainer<'a>,
+    table: Table,
+    batches: Batches<Shuffled>,
+    losses: Buffer,
+    preview: Preview,
+    validation: Matrix,
+}
+
+impl<'a> Autoencoder<'a> {
+    pub fn new(device: &'a Device, settings: &Settings, space: &Reduced) -> Self {
+        let inputs = space.rows.times(INPUT_GAIN);
+        let mut random = Random::new(settings.seed.into(), "autoencoder");
+        let mut rows: Vec<_> = (0..inputs.rows as u32).collect();
+        random.shuffle(&mut rows);
+        let held_out = match inputs.rows {
+            ..FEWEST_ROWS_TO_SPLIT => rows.clone(),
+            all => rows.split_off(all - (all / 10).min(MOST_VALIDATION_ROWS)),
+        };
+        let plan = Plan::new(settings, rows.len());
+        let mut widths = [&[inputs.columns], &plan.hidden[..], &[2]].concat();
+        let encoder = Network::random(&widths, Activation::Relu, &mut random);
+        widths.reverse();
+        let network = encoder.then(Network::random(&widths, Activation::Relu, &mut random));
+        Self {
+            device,
+            trainer: Trainer::new(device, &network, plan.batch),
+            table: Table::upload(device, &inputs),
+            batches: Batches::new(device, plan.batch, Shuffled::new(rows, settings.seed)),
+            losses: device.zeros(plan.batch),
+            preview: Preview::of(&inputs),
+            validation: inputs.select_rows(held_out.iter().map(|&row| row as usize)),
+            clustering: None,
+            plan,
+        }
+    }
+
+    fn code_layer(&self) -> usize {
+        self.plan.hidden.len() + 1
+    }
+
+    /// Returns the network of the epoch with the least validation loss, and whether the user stopped.
+    pub async fn train(
+        &mut self,
+        course: &mut Course<'_>,
+        epochs: Range<usize>,
+        job: Job<'_>,
+    ) -> Result<(Network, bool)> {
+        let (per_epoch, layers) = (self.plan.steps_per_epoch, self.trainer.pass.all());
+        let phase = epochs.start * per_epoch..epochs.end * per_epoch;
+        let (mut stopping, mut stopped) = (EarlyStopping::new(self.plan.patience), false);
+        for start in phase.clone().step_by(per_epoch) {
+            let outcome = course.run(self, start..start + per_epoch, phase.clone(), job).await?;
+            stopped = outcome == Outcome::Stopped;
+            if outcome == Outcome::Skipped {
+                continue;
+            }
+            let network = self.trainer.pass.download(layers.clone()).await?;
+            let loss = self.validate(&network).await?;
+            if !stopped && loss.is_finite() {
+                job.loss(start + per_epoch, None, Some(loss));
+            }
+            if !stopping.offer(loss, network) || stopped {
+                break;
+            }
+        }
+        match stopping.into_best() {
+            Some(best) => Ok((best, stopped)),
+            None => Ok((self.trainer.pass.download(layers).await?, stopped)),
+        }
+    }
+
+    async fn validate(&self, network: &Network) -> Result<f32> {
+        let (encoder, decoder) = self.split(network.clone());
+        let codes = encoder.apply(self.device, &self.validation).await?;
+        let decoded = decoder.apply(self.device, &codes).await?;
+        let mut loss = squared_distance(&decoded.values, &self.validation.values)
+            / INPUT_GAIN.powi(2)
+            / codes.rows as f32;
+        if let Some((weights, centres)) = &self.clustering {
+            let (weights, losses) =
+                (ClusterWeights { follow: 0.0, ..*weights }, &self.device.zeros(codes.rows));
+            let (gradient, codes) = (&self.device.zeros(2 * codes.rows), &self.device.upload(&codes.values));
+            self.device.run(ClusterPull { weights, codes, gradient, centres, losses });
+            loss += self.device.read(losses).await?.iter().sum::<f32>();
+        }
+        Ok(loss)
+    }
+
+    fn split(&self, mut network: Network) -> (Network, Network) {
+        let decoder = Network { layers: network.layers.split_off(self.code_layer()) };
+        (network, decoder)
+    }
+
+    /// The codes that `network` gives the preview's rows.
+    pub async fn codes(&self, network: &Network) -> Result<Matrix> {
+        self.split(network.clone()).0.apply(self.device, &self.preview.values).await
+    }
+
+    pub fn rule(&self, network: Network, centres: Option<Matrix>) -> Rule {
+        let (encoder, decoder) = self.split(network);
+        let decoder = Some(decoder.scaled(1.0, INPUT_GAIN.recip()));
+        Rule::Network { encoder: encoder.scaled(INPUT_GAIN, 1.0), decoder, centres }
+    }
+}
+
+impl Exercise for Autoencoder<'_> {
+    const LARGEST: f32 = 100.0;
+
+    fn state(&self) -> Vec<&Buffer> {
+        self.trainer.pass.weights.iter().chain(self.clustering.iter().map(|(_, centres)| centres)).collect()
+    }
+
+    fn forget_momentum(&mut self) {
+        self.trainer.forget_moments();
+    }
+
+    fn losses(&self) -> Option<&Buffer> {
+        Some(&self.losses)
+    }
+
+    fn step(&mut self, step: usize, caution: f32) {
+        let (code, end, rate) = (self.code_layer(), 2 * self.code_layer(), caution * self.plan.rate(step));
+        let (pass, losses) = (&self.trainer.pass, &self.losses);
+        self.batches.gather(self.device, &self.table, step, &pass.values[0]);
+        pass.forward(self.plan.batch, 0..end);
+        self.device.run(SquaredError {
+            columns: self.table.columns,
+            weight: INPUT_GAIN.powi(-2),
+            output: pass.output(),
+            wanted: &pass.values[0],
+            gradient: &pass.gradients[end],
+            losses,
+        });
+        self.trainer.descend(code..end, rate);
+        if let Some((weights, centres)) = &self.clustering {
+            let (codes, gradient) = (&self.trainer.pass.values[code], &self.trainer.pass.gradients[code]);
+            self.device.run(ClusterPull { weights: *weights, codes, gradient, centres, losses });
+        }
+        self.trainer.descend(0..code, rate);
+    }
+
+    async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {
+        self.preview.through(&self.trainer.pass, 0..self.code_layer()).await
+    }
+}
