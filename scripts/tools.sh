@@ -2,10 +2,7 @@
 # Finds or installs the tools that ./run needs. A suitable tool on PATH is used as it is.
 
 RUST=1.96.0 # conda-forge's compiler and its wasm target must have the same version.
-TRUNK=0.21.14
-BINARYEN=121
 NODE=20
-PYTHON_TOOLS=(ruff==0.17.8 mypy==2.5.0 numpy==2.4.6)
 
 mkdir -p "${LOWLAND_TOOLS:=.tools}"
 tools=$(cd "$LOWLAND_TOOLS" && pwd)
@@ -65,8 +62,8 @@ need_rust() {
 
 need_site_tools() {
   need_rust
-  at_least trunk "$TRUNK" || from_conda "trunk=$TRUNK" || from_crates trunk "$TRUNK" trunk
-  at_least wasm-opt "$BINARYEN" || from_conda "binaryen=$BINARYEN" || true
+  need_node_packages
+  need_python
   # The tool reads only files made by the same version of the crate.
   local bindgen
   bindgen=$(sed -n '/^name = "wasm-bindgen"$/{n;s/version = "\(.*\)"/\1/p;}' Cargo.lock)
@@ -74,27 +71,36 @@ need_site_tools() {
 }
 
 need_node_packages() {
-  at_least node "$NODE" || from_conda "nodejs>=$NODE" || fail "The tests need Node.js $NODE or newer."
-  npm ls >/dev/null 2>&1 || npm install --no-audit --no-fund
+  at_least node "$NODE" || from_conda "nodejs>=$NODE" || fail "The page's build needs Node.js $NODE or newer."
+  npm ls >/dev/null 2>&1 || npm ci --no-audit --no-fund
 }
 
-need_python_tools() {
-  at_least ruff "${PYTHON_TOOLS[0]#*==}" && at_least mypy "${PYTHON_TOOLS[1]#*==}" && return
-  python3 -m venv "$tools/python" || { from_conda python && python3 -m venv --clear "$tools/python"; } ||
-    fail "The linters need Python 3 with its venv module."
-  "$tools/python/bin/pip" install --quiet --disable-pip-version-check "${PYTHON_TOOLS[@]}"
+# Two of the built-in examples come from Python packages.
+need_python() {
+  [ -x "$tools/python/bin/pip" ] && return
+  { at_least python3 3.11 && python3 -m venv "$tools/python"; } ||
+    { from_conda python=3.12 && "$tools/conda/bin/python3" -m venv --clear "$tools/python"; } ||
+    fail "The page's build needs Python 3.11 or newer, with its venv module."
   hash -r
 }
 
-# The only step that needs root: GPU tests run on Mesa's software adapter, browser tests in Chromium.
-need_browser_and_adapter() {
+need_python_tools() {
+  need_python
+  pip install --quiet --disable-pip-version-check --requirement tests/requirements.txt
+  hash -r
+}
+
+# The only step that needs root: GPU tests run on Mesa's software adapter, browser tests in Chromium and
+# Firefox.
+need_browsers_and_adapter() {
   local missing=() as_root=()
   [ -n "${CHROMIUM:-}" ] || have chromium || have chromium-browser || have google-chrome || missing+=(chromium)
+  [ -n "${FIREFOX:-}" ] || have firefox || have firefox-esr || missing+=(firefox-esr)
   if [ "$(uname)" = Linux ] && ! compgen -G '/usr/share/vulkan/icd.d/lvp_icd*' >/dev/null; then
     missing+=(mesa-vulkan-drivers libvulkan1)
   fi
   [ ${#missing[@]} = 0 ] && return
-  have apt-get || fail "The tests need these system packages: ${missing[*]}. CHROMIUM can name a browser."
+  have apt-get || fail "The tests need these system packages: ${missing[*]}. CHROMIUM and FIREFOX can name browsers."
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   echo "Installing system packages: ${missing[*]}"
   "${as_root[@]}" apt-get update -qq

@@ -21,40 +21,19 @@ impl<T> FromIterator<T> for Bulk<T> {
     }
 }
 
-/// Messages for `postMessage`. They are read with `serde_wasm_bindgen::from_value`.
 #[cfg(target_arch = "wasm32")]
-pub mod wire {
-    use js_sys::{Array, Float32Array, Uint8Array, Uint32Array};
+mod typed_arrays {
+    use js_sys::{Float32Array, Uint8Array, Uint32Array};
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
     use serde_wasm_bindgen::preserve;
-    use wasm_bindgen::JsValue;
 
     use super::Bulk;
-
-    thread_local! {
-        /// The buffers of the message being encoded. A `Serializer` has no other way to hand them back.
-        static BUFFERS: Array = Array::new();
-    }
-
-    /// The message, and the buffers in it to transfer.
-    pub fn encode(message: &impl Serialize) -> (JsValue, Array) {
-        let value = message
-            .serialize(&serde_wasm_bindgen::Serializer::json_compatible())
-            .expect("messages hold only plain data");
-        BUFFERS.with(|buffers| {
-            let transfer = Array::from(buffers);
-            buffers.set_length(0);
-            (value, transfer)
-        })
-    }
 
     macro_rules! cross_as {
         ($($number:ty => $array:ty),*) => {$(
             impl Serialize for Bulk<$number> {
                 fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                    let array = <$array>::from(self.0.as_slice());
-                    BUFFERS.with(|buffers| buffers.push(&array.buffer()));
-                    preserve::serialize(&array, serializer)
+                    preserve::serialize(&<$array>::from(self.0.as_slice()), serializer)
                 }
             }
 

@@ -67,15 +67,15 @@ impl Scene {
         (side / 36.0 / (self.points.len() as f32).powf(0.285)).min(side / 130.0)
     }
 
-    /// The row of the point nearest to a pixel, within `reach` pixels.
-    pub fn pick(&self, view: View, [x, y]: Point, reach: f32) -> Option<u32> {
+    /// The row and the place of the point nearest to a pixel, within `reach` pixels.
+    pub fn pick(&self, view: View, [x, y]: Point, reach: f32) -> Option<(u32, Point)> {
         let squares = self
             .points
             .iter()
             .map(|&point| view.to_pixel(point))
             .map(|[at_x, at_y]| (at_x - x).powi(2) + (at_y - y).powi(2));
-        let near = squares.zip(&self.rows).take(2_000_000).filter(|&(square, _)| square <= reach * reach);
-        near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, &row)| row)
+        let near = squares.zip(0..).filter(|&(square, _)| square <= reach * reach);
+        near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at): (_, usize)| (self.rows[at], self.points[at]))
     }
 
     /// A place for each category's name: its member nearest to its median, unless its members are scattered.
@@ -107,7 +107,8 @@ impl Scene {
     }
 
     /// RGBA of the first `most` points, in shades from [`Self::arrange`].
-    pub fn draw(&self, view: View, shading: &Shading, most: usize) -> Vec<u8> {
+    /// A `backdrop` is drawn pale behind them.
+    pub fn draw(&self, view: View, shading: &Shading, most: usize, backdrop: Option<&Self>) -> Vec<u8> {
         let points = || {
             self.points
                 .iter()
@@ -118,6 +119,9 @@ impl Scene {
         let mut pixels = vec![pack(view.theme.background()); view.width * view.height];
         let (stamp, palette) =
             (Stamp::new(view.radius), shading.palette.iter().map(|&colour| pack(colour)).collect::<Vec<_>>());
+        for &point in backdrop.iter().flat_map(|backdrop| &backdrop.points).take(most.min(500_000)) {
+            stamp.press(&mut pixels, view, view.to_pixel(point), palette[FADED as usize]);
+        }
         for faded in [true, false].into_iter().filter(|&faded| faded || !view.density) {
             for (pixel, shade) in points().filter(|&(_, shade)| (shade == FADED) == faded) {
                 stamp.press(&mut pixels, view, pixel, palette[shade as usize]);

@@ -70,7 +70,7 @@ pub fn to_svg(
     encoder.set_compression(png::Compression::Fast);
     let written = encoder
         .write_header()
-        .and_then(|mut writer| writer.write_image_data(&scene.draw(view, &shading, usize::MAX)));
+        .and_then(|mut writer| writer.write_image_data(&scene.draw(view, &shading, usize::MAX, None)));
     written.map_err(|error| Error::input(error.to_string()))?;
     Ok(format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" xmlns:xlink=\"http://www.w3.org/1999/xlink\" width=\"{width}\" height=\"{height}\" \

@@ -3,6 +3,7 @@
 mod dataset;
 mod delimited;
 pub mod fcs;
+#[cfg(feature = "rare-readers")]
 mod hdf5;
 mod idx;
 mod labels;
@@ -10,9 +11,11 @@ mod matrix_market;
 pub mod names;
 pub mod npy;
 mod packed;
+#[cfg(feature = "rare-readers")]
 mod parquet;
 mod source;
 mod sparse;
+#[cfg(feature = "rare-readers")]
 mod spreadsheet;
 
 pub use dataset::{Column, Dataset, ImageShape, Kind};
@@ -70,9 +73,17 @@ pub fn read(source: &Source, layer: Option<&str>, companions: &[Source]) -> Resu
         Format::Fcs => fcs::read(source),
         Format::Npy => npy::read(source),
         Format::Zip if extension == "npz" => npy::read_archive(source, layer),
+        #[cfg(feature = "rare-readers")]
         Format::Zip | Format::OldExcel => spreadsheet::read(source, layer),
+        #[cfg(feature = "rare-readers")]
         Format::Hdf5 => hdf5::read(source, layer),
+        #[cfg(feature = "rare-readers")]
         Format::Parquet => parquet::read(source),
+        // The page knows this message, and loads the larger module.
+        #[cfg(not(feature = "rare-readers"))]
+        Format::Zip | Format::OldExcel | Format::Hdf5 | Format::Parquet => {
+            Err(source.error("it needs the rare readers."))
+        }
         Format::Idx => idx::read(source),
         Format::MatrixMarket => matrix_market::read(source, companions),
         Format::Safetensors => Err(source.error("this is a model or a project, not data.")),

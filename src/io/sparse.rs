@@ -16,7 +16,7 @@ pub struct Sparse {
 
 impl Sparse {
     /// `None` if the parts do not fit together.
-    pub(super) fn checked(
+    pub fn checked(
         columns: usize,
         starts: Vec<usize>,
         indices: Vec<u32>,

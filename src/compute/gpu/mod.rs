@@ -14,7 +14,6 @@ use bytemuck::Pod;
 use wgpu::BufferUsages;
 
 pub use adapter::request_device;
-pub use pipelines::shader_sources;
 
 use super::{Dispatch, MAX_BUFFER_VALUES, Storage};
 use crate::{Error, Result};

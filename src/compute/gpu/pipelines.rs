@@ -10,11 +10,6 @@ fn source(shader: &Shader) -> String {
     [include_str!("../../../shaders/common.wgsl"), &shader.parts.concat()].concat()
 }
 
-/// The name and full text of every compute shader.
-pub fn shader_sources() -> Vec<(&'static str, String)> {
-    SHADERS.iter().map(|shader| (shader.name, source(shader))).collect()
-}
-
 struct Compiled {
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,

@@ -1,0 +1,28 @@
+// The worker that draws.
+
+import type { Calls } from "./calls";
+import { Connection } from "./connection";
+import type { Values } from "./protocol";
+
+/** What a legend needs of some values that the painter keeps. */
+export type Colours = { key: number } & ({ low: number; high: number } | { names: string[]; sizes: number[] });
+
+let connection: Promise<Connection> | undefined;
+let nextKey = 0;
+
+export async function paint<Name extends keyof Calls>(name: Name, ...parameters: Parameters<Calls[Name]>) {
+  if (!connection || (await connection).dead) connection = Connection.start("core");
+  return (await connection).call(name, ...parameters);
+}
+
+export const keepScene = (points: Parameters<Calls["keepScene"]>[1], rows?: Uint32Array) =>
+  paint("keepScene", nextKey++, points, rows);
+
+export async function keepValues(values: Values): Promise<Colours> {
+  const key = nextKey++;
+  await paint("keepValues", key, values);
+  if ("Numbers" in values) return { key, low: values.Numbers.low, high: values.Numbers.high };
+  return { key, names: values.Categories.names, sizes: values.Categories.sizes };
+}
+
+export const free = (kept: { key: number }) => void paint("free", kept.key).catch(() => {});

@@ -1,0 +1,43 @@
+// The page starts this twice: once for the engine, and once to draw maps while the engine is busy.
+
+import init, { Engine } from "lowland-wasm";
+import { type Calls, type Request, type Response, transferables } from "../engine/calls";
+import type { EngineEvent } from "../engine/protocol";
+import { drawing } from "./drawing";
+
+let engine: Engine;
+let memory: WebAssembly.Memory;
+
+const respond = (response: Response) => postMessage(response, { transfer: transferables(response) });
+
+/** Unlike a timer, a message is never delayed in a hidden tab. */
+const channel = new MessageChannel();
+const breathe = () =>
+  new Promise((resolve) => {
+    channel.port1.onmessage = resolve;
+    channel.port2.postMessage(null);
+  });
+
+const calls: Calls = {
+  ...drawing,
+  async start(module) {
+    memory = (await init({ module_or_path: module })).memory;
+  },
+  memory: () => memory.buffer.byteLength,
+  async openEngine(backend) {
+    engine = await Engine.open(backend, (event: EngineEvent) => respond({ event }), breathe);
+  },
+  execute: (command, files) => engine.execute(command, files),
+};
+
+self.onmessage = async ({ data: { id, name, parameters } }: MessageEvent<Request>) => {
+  try {
+    respond({ id, result: await (calls[name] as (...parameters: unknown[]) => unknown)(...parameters) });
+  } catch (error) {
+    if (error instanceof WebAssembly.RuntimeError) respond({ crash: String(error) });
+    else respond({ id, error: error instanceof Error ? error.message : String(error) });
+  }
+};
+
+// A panic or a failed allocation inside a task leaves the module unusable, and its promise unsettled.
+self.onunhandledrejection = (event) => respond({ crash: String(event.reason) });

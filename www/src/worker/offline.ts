@@ -1,0 +1,34 @@
+// The service worker. A version is stored whole or not at all, and takes over only when no tab uses the last one.
+
+const worker = self as unknown as ServiceWorkerGlobalScope;
+const { scope } = worker.registration;
+const [SITE, EXAMPLES] = [`${scope} site ${VERSION}`, `${scope} examples`];
+
+worker.oninstall = (event) => {
+  const files = Object.entries(OFFLINE).map(([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }));
+  event.waitUntil(caches.open(SITE).then((cache) => cache.addAll(files)));
+};
+
+worker.onactivate = (event) => {
+  const dropOld = async () => {
+    const old = (await caches.keys()).filter((name) => name.startsWith(`${scope} site`) && name !== SITE);
+    await Promise.all(old.map((name) => caches.delete(name)));
+  };
+  event.waitUntil(dropOld().then(() => worker.clients.claim()));
+};
+
+async function answer(request: Request, path: string) {
+  const cache = await caches.open(path in OFFLINE ? SITE : EXAMPLES);
+  const kept = await cache.match(path);
+  if (kept) return kept;
+  const response = await fetch(request);
+  if (response.ok && !(path in OFFLINE)) cache.put(path, response.clone()).catch(() => {});
+  return response;
+}
+
+worker.onfetch = (event) => {
+  const path = event.request.url.split(/[?#]/)[0].replace(scope, "") || "index.html";
+  if (path in OFFLINE || path.startsWith("examples/")) event.respondWith(answer(event.request, path));
+};
+
+export {};
