@@ -17,6 +17,14 @@ pub struct Attribution {
     pub saliency: Vec<f32>,
     /// Along the line from a to b. They sum to ‖y_b − y_a‖².
     pub integrated_gradients: Vec<f32>,
+    /// b − a, which says which way a feature has to change to earn its integrated gradient.
+    pub changes: Vec<f32>,
+}
+
+impl Attribution {
+    pub fn zeros(columns: usize) -> Self {
+        Self { saliency: vec![0.0; columns], integrated_gradients: vec![0.0; columns], changes: vec![0.0; columns] }
+    }
 }
 
 /// The target is the member of `to` nearest its median on the map. Several mappers are an ensemble: each has its
@@ -26,7 +34,7 @@ pub async fn explain(mappers: &[&Mapper], from: &Matrix, to: &Matrix, job: Job<'
         return Err(Error::input("Saliency needs at least one row to start from and one to go to."));
     }
     let mut mean =
-        Attribution { saliency: vec![0.0; from.columns], integrated_gradients: vec![0.0; from.columns] };
+        Attribution::zeros(from.columns);
     for (done, mapper) in mappers.iter().enumerate() {
         let [start, end] = [done, done + 1].map(|done| done as f32 / mappers.len() as f32);
         let own = explain_one(mapper, from, to, job.part(start, end)).await?;
@@ -35,6 +43,7 @@ pub async fn explain(mappers: &[&Mapper], from: &Matrix, to: &Matrix, job: Job<'
         }
         let length = own.saliency.iter().map(|value| f64::from(*value).powi(2)).sum::<f64>().sqrt() as f32;
         let share = |size: f32| if size > 0.0 { (size * mappers.len() as f32).recip() } else { 0.0 };
+        add(&mut mean.changes, &own.changes, share(1.0));
         add(&mut mean.saliency, &own.saliency, share(length));
         add(
             &mut mean.integrated_gradients,
@@ -56,10 +65,11 @@ async fn explain_one(mapper: &Mapper, from: &Matrix, to: &Matrix, job: Job<'_>) 
     let target =
         (0..to.rows).min_by(|&a, &b| off_middle(a).total_cmp(&off_middle(b))).expect("`to` has rows");
 
-    let (mut saliency, mut integrated) = (vec![0.0; columns], vec![0.0; columns]);
+    let Attribution { mut saliency, integrated_gradients: mut integrated, mut changes } = Attribution::zeros(columns);
     for (done, (row, start)) in from.iter_rows().zip(starts).enumerate() {
         let direction = [ends[target][0] - start[0], ends[target][1] - start[1]];
         let change: Vec<_> = to.row(target).iter().zip(row).map(|(end, start)| end - start).collect();
+        add(&mut changes, &change, (from.rows as f32).recip());
         // The ends and the middles of the segments.
         let path = Matrix::from_fn(2 * SEGMENTS + 1, columns, |at, column| {
             row[column] + change[column] * at as f32 / (2 * SEGMENTS) as f32
@@ -73,7 +83,7 @@ async fn explain_one(mapper: &Mapper, from: &Matrix, to: &Matrix, job: Job<'_>) 
         }
         job.checkpoint(done + 1, from.rows).await?;
     }
-    Ok(Attribution { saliency, integrated_gradients: integrated })
+    Ok(Attribution { saliency, integrated_gradients: integrated, changes })
 }
 
 /// The mean gradient over each segment of `path`, and last the gradient at its start.

@@ -160,4 +160,6 @@ pub struct Saliency {
     pub image: Option<ImageShape>,
     pub saliency: Bulk<f32>,
     pub integrated_gradients: Bulk<f32>,
+    /// The target's values less the start's.
+    pub changes: Bulk<f32>,
 }

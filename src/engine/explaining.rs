@@ -57,6 +57,7 @@ impl Run {
                 .flat_map(|own| own.saliency.iter().zip(&factors))
                 .map(|(value, factor)| value * factor)
                 .collect(),
+            changes: attributions.iter().flat_map(|own| own.changes.iter().zip(&factors)).map(|(value, factor)| value / factor).collect(),
             integrated_gradients: attributions
                 .iter()
                 .flat_map(|own| own.integrated_gradients.iter().copied())
@@ -166,12 +167,8 @@ impl Engine {
         for (a, from) in groups.iter().enumerate() {
             let from = from.select_rows((0..from.rows).step_by(from.rows.div_ceil(PAIR_STARTS)));
             for (b, to) in groups.iter().enumerate() {
-                let (job, zeros) = (
-                    job.part(pairs.len() as f32 / all, (pairs.len() + 1) as f32 / all),
-                    vec![0.0; to.columns],
-                );
-                let nothing = Attribution { saliency: zeros.clone(), integrated_gradients: zeros };
-                pairs.push(if a == b { nothing } else { explain(&mappers, &from, to, job).await? });
+                let job = job.part(pairs.len() as f32 / all, (pairs.len() + 1) as f32 / all);
+                pairs.push(if a == b { Attribution::zeros(to.columns) } else { explain(&mappers, &from, to, job).await? });
             }
         }
         Ok(Reply::ClassPairs {

@@ -78,8 +78,9 @@ impl Scene {
         near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at): (_, usize)| (self.rows[at], self.points[at]))
     }
 
-    /// A place for each category's name: its member nearest to its median, unless its members are scattered.
-    pub fn captions(&self, values: &Values) -> Vec<Option<Point>> {
+    /// A place for each category's name, and the distance within which half its members lie. The place is the
+    /// member nearest to their median. A scattered category has none.
+    pub fn captions(&self, values: &Values) -> Vec<Option<(Point, f32)>> {
         let Values::Categories { names, codes, .. } = values else { return Vec::new() };
         let mut members = vec![Vec::new(); names.len()];
         for (&point, &row) in self.points.iter().zip(&self.rows).take(200_000) {
@@ -96,6 +97,7 @@ impl Scene {
                 .copied()
                 .min_by(|a, b| away(a).total_cmp(&away(b)))
                 .filter(|_| spread < 0.17 * (right - left).max(top - bottom))
+                .map(|place| (place, spread))
         };
         members.iter().map(place).collect()
     }

@@ -45,6 +45,7 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
         knob("COMP", 1e-5),
         knob("DEC", 0.5),
     );
+    let (gfrom, gto) = (knob("GFROM", from), knob("GTO", to));
     let g0 = knob("G0", global);
     let schedule = |step: usize| {
         let done = step as f32 / steps as f32;
@@ -52,7 +53,7 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
         let weights = PairWeights {
             repulsion: (late + (early - late) * youth).recip(),
             tilt,
-            arrangement: (global + (g0 - global) * youth) * 4.0 * balance * balance,
+            arrangement: (global + (g0 - global) * ((gto - done) / (gto - gfrom)).clamp(0.0, 1.0)) * 4.0 * balance * balance,
             compactness,
         };
         (rate * ((step + 1) as f32 / 100.0).min((1.0 - done) / decay).min(1.0), weights)

@@ -16,6 +16,8 @@ use crate::{Error, Matrix, Result};
 
 const MOST_CLASSES: usize = 256;
 const BATCH: usize = 100;
+/// The rate while tuning, as a multiple of that before.
+const TUNING_HASTE: f32 = 3.0;
 /// The weight of the classifier's beliefs beside the data, whose total variance is 1.
 const BELIEF: f32 = 0.6;
 
@@ -56,7 +58,7 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     let perplexity = tsne::perplexity(settings, rows);
     training.account = format!(
         "a network with ReLU layers of {hidden:?} units, pre-trained for {first} steps to tell {classes} {} apart, then tuned for \
-         {second} steps of {batch} pairs on t-SNE's loss at perplexity {perplexity}, with Adam at a rate of {rate}",
+         {second} steps of {batch} pairs on t-SNE's loss at perplexity {perplexity}, with Adam at a rate of {rate} and then {TUNING_HASTE} times that",
         if training.labels.is_some() { "labelled classes" } else { "k-means clusters" }
     );
 
@@ -82,7 +84,7 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     let mut course = training.course();
     let outcome =
         course.run(&mut lesson, 0..first, 0..first, job.phase("Learning the classes", 0.0, 0.25)).await?;
-    let network = lesson.trainer.pass.download(lesson.trainer.pass.all()).await?;
+    let mut network = lesson.trainer.pass.download(lesson.trainer.pass.all()).await?;
     let so_far =
         Rule::Network { encoder: network.clone().scaled(INPUT_GAIN, 1.0), decoder: None, centres: None };
     if outcome == Outcome::Stopped {
@@ -93,14 +95,16 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
             Err(Error::Stopped) => return Ok(so_far),
             graph => graph?,
         };
+    // With this bend, a class's unit answers to that class alone, and the head can send each its own way.
+    network.layers[hidden.len()].activation = Activation::Silu;
     let schedule = |step: usize| {
         let done = (step - first) as f32 / second as f32;
         let weights = PairWeights {
-            repulsion: if done < 0.2 { 0.25 } else { 0.7 },
+            repulsion: if done < 0.2 { 0.25 } else { 0.45 },
             compactness: 1e-5,
             ..PairWeights::default()
         };
-        (rate * ((step - first + 1) as f32 / 50.0).min(2.0 * (1.0 - done)).min(1.0), weights)
+        (TUNING_HASTE * rate * ((step - first + 1) as f32 / 50.0).min(2.0 * (1.0 - done)).min(1.0), weights)
     };
     let pairs = Pairs { neighbours: &neighbours, chances: Some(&chances), key: random.bits() };
     let (mut exercise, steps) =

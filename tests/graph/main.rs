@@ -2,6 +2,7 @@
 
 mod affinities;
 mod basis;
+mod clusters;
 mod neighbours;
 mod quality;
 #[path = "../support/mod.rs"]

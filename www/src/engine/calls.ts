@@ -36,7 +36,7 @@ export interface Calls {
   free(key: number): void;
   draw(drawing: Drawing): Promise<ImageBitmap | null>;
   pick(scene: number, view: View, pixel: Point, reach: number): [number, Point] | null;
-  captions(scene: number, values: number): (Point | null)[];
+  captions(scene: number, values: number): ([Point, number] | null)[];
   palette(theme: Theme): [Rgb[], Rgb[], Rgb[]];
 }
 

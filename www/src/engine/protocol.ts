@@ -137,6 +137,7 @@ export interface Saliency {
   image: ImageShape | null;
   saliency: Float32Array;
   integrated_gradients: Float32Array;
+  changes: Float32Array;
 }
 
 export interface Profile {

@@ -5,12 +5,11 @@ import { palette } from "../../state/store";
 export function Bars({
   names,
   values,
-  signs = values,
   most = 10,
 }: {
   names: string[];
   values: ArrayLike<number>;
-  signs?: ArrayLike<number>;
+  
   most?: number;
 }) {
   const order = [...names.keys()].sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));
@@ -18,7 +17,7 @@ export function Bars({
   return (
     <ol class="bars">
       {order.slice(0, most).map((at) => {
-        const [width, isUp] = [(50 * Math.abs(values[at])) / top, signs[at] >= 0];
+        const [width, isUp] = [(50 * Math.abs(values[at])) / top, values[at] >= 0];
         const style = {
           width: `${width}%`,
           left: `${isUp ? 50 : 50 - width}%`,

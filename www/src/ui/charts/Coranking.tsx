@@ -49,7 +49,7 @@ export function Coranking({ scores: { n, k, edges, coranking } }: { scores: Scor
       ))}
       <g class="regions">
         <path d={`M${split} 0V${SIDE}M0 ${split}H${SIDE}`} />
-        <text x={split - 4} y={12} text-anchor="end">
+        <text x={4} y={split - 5}>
           kept near
         </text>
         <text x={SIDE - 4} y={12} text-anchor="end">

@@ -35,7 +35,7 @@ function Captions({
   sizes,
 }: {
   view: View;
-  places: (Point | null)[];
+  places: ([Point, number] | null)[];
   names: string[];
   sizes: number[];
 }) {
@@ -43,7 +43,9 @@ function Captions({
   for (const code of [...names.keys()].sort((a, b) => sizes[b] - sizes[a])) {
     const place = places[code];
     if (!place || placed.length === MOST_CAPTIONS || (only.value.length && !only.value.includes(code))) continue;
-    const [[x, y], name] = [toPixel(view, place), names[code].slice(0, 28)];
+    const [[x, middle], spread, name] = [toPixel(view, place[0]), place[1] * view.scale[0], names[code].slice(0, 28)];
+    // A name would hide a small group, so it goes above.
+    const y = spread < 3.5 * name.length && spread < 22 ? middle - 1.8 * spread - 8 : middle + 4;
     const half = 3.6 * name.length + 3;
     if (placed.every((other) => Math.abs(other.y - y) > 15 || Math.abs(other.x - x) > half + other.half))
       placed.push({ name, x, y, half });

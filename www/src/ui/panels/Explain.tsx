@@ -24,9 +24,11 @@ function Attribution({
 }) {
   const own = (values: Float32Array) =>
     values.subarray(pair * result.features.length, (pair + 1) * result.features.length);
-  const values = own(result[measure]);
+  // An integrated gradient is a share of the move, whichever way its feature changes. It is shown on that side.
+  const changes = own(result.changes);
+  const values = own(result[measure]).map((value, at) => (measure === "saliency" ? value : Math.max(0, value) * Math.sign(changes[at])));
   if (result.image) return <Picture label="Saliency picture" shape={result.image} values={values} signed />;
-  return <Bars names={result.features} {...{ values, most }} signs={own(result.saliency)} />;
+  return <Bars names={result.features} {...{ values, most }} />;
 }
 
 function Pairs({ classes, pairs, measure }: Tasks["ExplainPairs"][1] & { measure: Measure }) {
@@ -58,7 +60,7 @@ export function Explain({ run }: { run: Run; summary: DataSummary }) {
   const field = currentGrouping(run);
   const colours = useColours(run, field ?? null);
   const names = colours && "names" in colours ? colours.names.filter((_, code) => colours.sizes[code] > 0) : [];
-  const [chosen, setChosen] = useState({ from: "", to: "", models: 1, measure: "saliency" as Measure });
+  const [chosen, setChosen] = useState({ from: "", to: "", models: 1, measure: "integrated_gradients" as Measure });
   const [result, setResult] = useState<{ saliency: Saliency; caption: string }>();
   const [pairs, setPairs] = useState<Tasks["ExplainPairs"][1]>();
   if (!run.info.is_network) return <p class="muted">Only a network can be explained. Choose neural-sne, for one.</p>;
@@ -79,9 +81,7 @@ export function Explain({ run }: { run: Run; summary: DataSummary }) {
   const explainPairs = async () =>
     setPairs(await work("Explaining", () => task("ExplainPairs", { run: run.info.id, field, models })));
   const meaning =
-    result?.saliency.image && measure !== "saliency"
-      ? "Red pixels carry the move, and blue ones work against it."
-      : "Raise the red and lower the blue to move there.";
+    `Raise the red and lower the blue to move there. ${measure === "saliency" ? "The gradient is of the first small step only." : "Each shows its share of the whole way."}`;
   return (
     <>
       <Select
