@@ -43,10 +43,7 @@ class DataSet:
 
     def save(self) -> tuple[Path, Path, Path]:
         """Files for the command line: the training rows, their labels, and all rows."""
-        paths = [
-            scratch(f"{self.name}.{part}")
-            for part in ("training.npy", "labels.csv", "all.npy")
-        ]
+        paths = [scratch(f"{self.name}.{part}") for part in ("training.npy", "labels.csv", "all.npy")]
         np.save(paths[0], self.training)
         paths[1].write_text(
             "\n".join(["label", *self.labels[: len(self.training)]]) + "\n",
@@ -65,38 +62,29 @@ def load(name: str) -> DataSet:
     """`mnist`, a key of LABELLED, or generated data of a shape such as `500000x30`."""
     if name in LABELLED:
         stem = DATA / LABELLED[name]
-        return DataSet(
-            name, np.load(f"{stem}.npy"), scorer().read_labels(f"{stem}.labels.csv")
-        )
+        return DataSet(name, np.load(f"{stem}.npy"), scorer().read_labels(f"{stem}.labels.csv"))
     if name != "mnist":
         rows, columns = map(int, name.split("x"))
         return generate(rows, columns)
 
     def idx(kind: str, header: int) -> np.ndarray:
-        files = [
-            DATA / "mnist" / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k")
-        ]
-        return np.concatenate(
-            [
-                np.frombuffer(gzip.decompress(f.read_bytes()), "u1", offset=header)
-                for f in files
-            ]
-        )
+        files = [DATA / "mnist" / f"{part}-{kind}-ubyte.gz" for part in ("train", "t10k")]
+        return np.concatenate([np.frombuffer(gzip.decompress(f.read_bytes()), "u1", offset=header) for f in files])
 
     images = idx("images-idx3", 16).reshape(-1, 784).astype("f4") / 255
     return DataSet(name, images, idx("labels-idx1", 8).astype(str))
 
 
 def generate(rows: int, columns: int, seed: int = 0) -> DataSet:
-    """Twenty stretched populations, from about 28% of the rows down to 0.05%."""
-    random = np.random.default_rng(seed)
+    """Twenty stretched populations, from about 28% of the rows down to 0.05%. Only the rows depend on the seed."""
+    random, shapes = np.random.default_rng(seed + 1), np.random.default_rng(0)
     shares = np.geomspace(1, 0.0018, 20)
     labels = random.choice(len(shares), rows, p=shares / shares.sum())
     values = random.standard_normal((rows, columns), dtype="f4") * np.float32(0.35)
     for population in range(len(shares)):
         members = np.flatnonzero(labels == population)
-        centre = 3 * (random.random(columns) < 0.35) * random.uniform(0.5, 1.5, columns)
-        axes = random.standard_normal((4, columns)) * 1.2 / np.sqrt(columns)
+        centre = 3 * (shapes.random(columns) < 0.35) * shapes.uniform(0.5, 1.5, columns)
+        axes = shapes.standard_normal((4, columns)) * 1.2 / np.sqrt(columns)
         values[members] += centre + random.standard_normal((len(members), 4)) @ axes
     return DataSet(f"{rows}x{columns}", values, labels.astype(str))
 
@@ -104,9 +92,7 @@ def generate(rows: int, columns: int, seed: int = 0) -> DataSet:
 @cache
 def scorer() -> ModuleType:
     """`tools/score.py` beside the data: the definition of the scores, independent of Lowland."""
-    spec = importlib.util.spec_from_file_location(
-        "score", DATA.parent / "tools" / "score.py"
-    )
+    spec = importlib.util.spec_from_file_location("score", DATA.parent / "tools" / "score.py")
     assert spec and spec.loader
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -122,9 +108,7 @@ def quality(data: DataSet, layout: np.ndarray) -> dict[str, float]:
         np.arange(len(layout)) >= len(data.training),
     )
     known, new = labelled & ~held_out, np.flatnonzero(labelled & held_out)[:10_000]
-    accuracy = scorer().label_accuracy(
-        layout[known], data.labels[known], layout[new], data.labels[new]
-    )
+    accuracy = scorer().label_accuracy(layout[known], data.labels[known], layout[new], data.labels[new])
     return {
         **scores,
         "local": np.mean(measures[:4]),
@@ -167,13 +151,20 @@ def run(*command: object) -> Run:
     if done.returncode:
         raise RuntimeError(f"{command[0]} failed: {done.stderr}")
     output, seconds, peak = done.stdout.rsplit(" ", 2)
-    return Run(
-        float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3), output
-    )
+    return Run(float(seconds), int(peak) / (1e6 if sys.platform == "darwin" else 1e3), output)
 
 
 def lowland(*arguments: object) -> Run:
     return run(binary(), *arguments)
+
+
+def fit_and_project(data: DataSet, *options: object) -> tuple[Run, Run, np.ndarray]:
+    """Fits the training rows and places the rest. Returns both runs, and the map of all rows."""
+    training, labels, _ = data.save()
+    model, new, known_map, new_map = map(scratch, ("model", "new.npy", "known-map.npy", "new-map.npy"))
+    np.save(new, data.rows[len(data.training) :])
+    fit = lowland("fit", training, "--labels", labels, "-o", known_map, "--model", model, *options)
+    return fit, lowland("project", model, new, "-o", new_map), np.concatenate([np.load(known_map), np.load(new_map)])
 
 
 def timed(work: Callable[[], Result]) -> tuple[float, Result]:

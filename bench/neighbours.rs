@@ -1,6 +1,5 @@
-//! Times the neighbour search for `bench/neighbours.py`, which the command line has no command for.
+//! Times the neighbour search for `bench/analysis.py`, which the command line has no command for.
 
-#[cfg(not(target_arch = "wasm32"))]
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     use std::path::PathBuf;
     use std::time::Instant;
@@ -50,6 +49,3 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     );
     Ok(())
 }
-
-#[cfg(target_arch = "wasm32")]
-fn main() {}

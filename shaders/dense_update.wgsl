@@ -7,7 +7,6 @@ struct Parameters {
     outputs: u32,
     // kernels::AdamStep
     rate: f32,
-    keep: f32,
     first_decay: f32,
     second_decay: f32,
     epsilon: f32,
@@ -38,5 +37,5 @@ fn finish(row: u32, column: u32, gradient: f32) {
     let second = p.second_decay * second_moments[at] + (1.0 - p.second_decay) * gradient * gradient;
     first_moments[at] = first;
     second_moments[at] = second;
-    weights[at] = weights[at] * p.keep - p.rate * first / (sqrt(second) + p.epsilon);
+    weights[at] -= p.rate * first / (sqrt(second) + p.epsilon);
 }

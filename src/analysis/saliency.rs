@@ -14,6 +14,9 @@ const STEPS_PER_SEGMENT: usize = 32;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Attribution {
     /// Jᵀ (y_b − y_a). Positive means that raising the feature moves a towards b.
+    ///
+    /// For one row, J is taken at that row. For a group it is averaged along the way to b: inside a cluster, a
+    /// sharp map is flat in just those features that set the cluster apart.
     pub saliency: Vec<f32>,
     /// Along the line from a to b. They sum to ‖y_b − y_a‖².
     pub integrated_gradients: Vec<f32>,
@@ -23,7 +26,11 @@ pub struct Attribution {
 
 impl Attribution {
     pub fn zeros(columns: usize) -> Self {
-        Self { saliency: vec![0.0; columns], integrated_gradients: vec![0.0; columns], changes: vec![0.0; columns] }
+        Self {
+            saliency: vec![0.0; columns],
+            integrated_gradients: vec![0.0; columns],
+            changes: vec![0.0; columns],
+        }
     }
 }
 
@@ -33,8 +40,7 @@ pub async fn explain(mappers: &[&Mapper], from: &Matrix, to: &Matrix, job: Job<'
     if from.rows == 0 || to.rows == 0 {
         return Err(Error::input("Saliency needs at least one row to start from and one to go to."));
     }
-    let mut mean =
-        Attribution::zeros(from.columns);
+    let mut mean = Attribution::zeros(from.columns);
     for (done, mapper) in mappers.iter().enumerate() {
         let [start, end] = [done, done + 1].map(|done| done as f32 / mappers.len() as f32);
         let own = explain_one(mapper, from, to, job.part(start, end)).await?;
@@ -65,7 +71,8 @@ async fn explain_one(mapper: &Mapper, from: &Matrix, to: &Matrix, job: Job<'_>) 
     let target =
         (0..to.rows).min_by(|&a, &b| off_middle(a).total_cmp(&off_middle(b))).expect("`to` has rows");
 
-    let Attribution { mut saliency, integrated_gradients: mut integrated, mut changes } = Attribution::zeros(columns);
+    let Attribution { mut saliency, integrated_gradients: mut integrated, mut changes } =
+        Attribution::zeros(columns);
     for (done, (row, start)) in from.iter_rows().zip(starts).enumerate() {
         let direction = [ends[target][0] - start[0], ends[target][1] - start[1]];
         let change: Vec<_> = to.row(target).iter().zip(row).map(|(end, start)| end - start).collect();
@@ -75,9 +82,14 @@ async fn explain_one(mapper: &Mapper, from: &Matrix, to: &Matrix, job: Job<'_>) 
             row[column] + change[column] * at as f32 / (2 * SEGMENTS) as f32
         });
         let gradients = along(encoder, &mapper.basis.apply(cpu, &path).await?, direction).await?;
-        add(&mut saliency, &mapper.basis.pull_back(row, gradients.row(SEGMENTS)), (from.rows as f32).recip());
+        if from.rows == 1 {
+            saliency = mapper.basis.pull_back(row, gradients.row(SEGMENTS));
+        }
         for segment in 0..SEGMENTS {
             let mut shares = mapper.basis.pull_back(path.row(2 * segment + 1), gradients.row(segment));
+            if from.rows > 1 {
+                add(&mut saliency, &shares, ((SEGMENTS * from.rows) as f32).recip());
+            }
             shares.iter_mut().zip(&change).for_each(|(share, change)| *share *= change);
             add(&mut integrated, &shares, ((SEGMENTS * from.rows) as f32).recip());
         }

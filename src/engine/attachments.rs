@@ -80,6 +80,8 @@ pub(super) fn labels(tables: &[Rc<Dataset>], datasets: &[Rc<Dataset>]) -> Result
             *only = Labels::joined("label", [Labels::from_texts("", [&only.title]), only.clone()]);
         }
         let key = file_column(table, datasets);
+        // In a table of a few files, a column with no value twice is a grouping all the same.
+        columns.extend(key.and(table.ids.clone()));
         let rows = match_rows(
             table,
             columns.first().map_or(table.rows, |column| column.codes.len()),

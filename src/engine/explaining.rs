@@ -57,7 +57,11 @@ impl Run {
                 .flat_map(|own| own.saliency.iter().zip(&factors))
                 .map(|(value, factor)| value * factor)
                 .collect(),
-            changes: attributions.iter().flat_map(|own| own.changes.iter().zip(&factors)).map(|(value, factor)| value / factor).collect(),
+            changes: attributions
+                .iter()
+                .flat_map(|own| own.changes.iter().zip(&factors))
+                .map(|(value, factor)| value / factor)
+                .collect(),
             integrated_gradients: attributions
                 .iter()
                 .flat_map(|own| own.integrated_gradients.iter().copied())
@@ -168,7 +172,11 @@ impl Engine {
             let from = from.select_rows((0..from.rows).step_by(from.rows.div_ceil(PAIR_STARTS)));
             for (b, to) in groups.iter().enumerate() {
                 let job = job.part(pairs.len() as f32 / all, (pairs.len() + 1) as f32 / all);
-                pairs.push(if a == b { Attribution::zeros(to.columns) } else { explain(&mappers, &from, to, job).await? });
+                pairs.push(if a == b {
+                    Attribution::zeros(to.columns)
+                } else {
+                    explain(&mappers, &from, to, job).await?
+                });
             }
         }
         Ok(Reply::ClassPairs {

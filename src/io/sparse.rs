@@ -16,12 +16,7 @@ pub struct Sparse {
 
 impl Sparse {
     /// `None` if the parts do not fit together.
-    pub fn checked(
-        columns: usize,
-        starts: Vec<usize>,
-        indices: Vec<u32>,
-        values: Vec<f32>,
-    ) -> Option<Self> {
+    pub fn checked(columns: usize, starts: Vec<usize>, indices: Vec<u32>, values: Vec<f32>) -> Option<Self> {
         let fits = starts.first() == Some(&0)
             && starts.is_sorted()
             && starts.last() == Some(&values.len())

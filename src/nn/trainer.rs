@@ -12,8 +12,7 @@ const EPSILON: f32 = 1e-8;
 
 pub struct Trainer<'a> {
     pub pass: Pass<'a>,
-    /// The share of each weight that is taken away in a step, for each unit of the rate.
-    pub weight_decay: f32,
+
     rows: usize,
     moments: Vec<[Buffer; 2]>,
     steps: Vec<i32>,
@@ -22,7 +21,7 @@ pub struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(device: &'a Device, network: &Network, rows: usize) -> Self {
         let pass = Pass::new(device, network, rows);
-        let mut trainer = Self { pass, weight_decay: 0.0, rows, moments: Vec::new(), steps: Vec::new() };
+        let mut trainer = Self { pass, rows, moments: Vec::new(), steps: Vec::new() };
         trainer.forget_moments();
         trainer
     }
@@ -46,7 +45,7 @@ impl<'a> Trainer<'a> {
                 shape: self.pass.shape(self.rows, layer),
                 step: AdamStep {
                     rate: rate * second.sqrt() / first,
-                    keep: 1.0 - rate * self.weight_decay,
+
                     first_decay: FIRST_DECAY,
                     second_decay: SECOND_DECAY,
                     epsilon: EPSILON * second.sqrt(),

@@ -6,7 +6,7 @@ use super::sample::find_columns;
 use super::{Counts, Recipe};
 use crate::io::Dataset;
 use crate::job::Job;
-use crate::{Matrix, Result, statistics};
+use crate::{Matrix, Result};
 
 const VARIABLE_GENES: usize = 2000;
 const FEWEST_CELLS: f64 = 3.0;
@@ -59,7 +59,10 @@ pub(super) async fn choose(
         }
     }
     if raw {
-        recipe.counts = Some(Counts { total: statistics::quantile(&mut totals, 0.5).max(1.0), fewest_genes });
+        totals.sort_by(f32::total_cmp);
+        let middle =
+            [totals.len().saturating_sub(1) / 2, totals.len() / 2].map(|at| *totals.get(at).unwrap_or(&1.0));
+        recipe.counts = Some(Counts { total: middle[0].midpoint(middle[1]), fewest_genes });
     }
     let seen =
         (0..genes.len()).filter(|&gene| recipe.channels[gene].embed && genes[gene].0[0] >= FEWEST_CELLS);

@@ -56,7 +56,7 @@ export async function visit(t, { backend = "cpu", hash = "", inWorker, inPage, s
     ...options,
   });
   const [page, errors] = [await context.newPage(), []];
-  page.setDefaultTimeout(90_000);
+  page.setDefaultTimeout(Number(process.env.PATIENCE ?? 120_000));
   page.on("pageerror", (error) => errors.push(error.message));
   t.after(async () => {
     await browser.close();

@@ -24,7 +24,7 @@ def test_flowio_reads_an_export_back_also_past_100_mb(lowland, rows):
 
 
 @pytest.mark.skipif(not DATA, reason="LOWLAND_DATA is not set")
-@pytest.mark.parametrize("name", ["bd_facscalibur_gain.fcs", "beckman_navios_bitmask.lmd", "bd_fortessa.fcs"])
+@pytest.mark.parametrize("name", ["bd_facscalibur_gain.fcs", "beckman_moflo_xdp.fcs", "bd_fortessa.fcs"])
 def test_flowio_scales_an_export_as_it_scales_the_original(lowland, name):
     lowland(f"fit {DATA}/fcs/{name} -o out.fcs --method pca")
     original = flowio.FlowData(f"{DATA}/fcs/{name}", nextdata_offset=0).as_array()

@@ -32,7 +32,9 @@ def test_npz(lowland):
 
 @pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "lz4"])
 def test_parquet(lowland, compression):
-    columns = {name: VALUES[:, at].astype(dtype) for at, (name, dtype) in enumerate({"a": "f4", "b": "i8", "c": "u1"}.items())}
+    columns = {
+        name: VALUES[:, at].astype(dtype) for at, (name, dtype) in enumerate({"a": "f4", "b": "i8", "c": "u1"}.items())
+    }
     table = pyarrow.table({**columns, "kind": KINDS, "day": [datetime.date(2020, 1, 1)] * 8})
     pyarrow.parquet.write_table(table, "a.parquet", compression=compression, row_group_size=3)
     assert_read(lowland, "a.parquet", ["kind"])

@@ -86,7 +86,7 @@ fn update_twins_agree() {
         let output_gradient = &device.upload(&noise(shape.rows, shape.outputs, 2).values);
         let weights = &device.upload(&noise(shape.inputs + 1, shape.outputs, 3).values);
         let [first_moments, second_moments] = &[0; 2].map(|_| device.zeros(weights.len()));
-        let step = AdamStep { rate: 0.1, keep: 0.9, first_decay: 0.9, second_decay: 0.99, epsilon: 0.1 };
+        let step = AdamStep { rate: 0.1, first_decay: 0.9, second_decay: 0.99, epsilon: 0.1 };
         for _ in 0..2 {
             device.run(DenseUpdate {
                 shape,

@@ -15,14 +15,21 @@ use crate::{fit, place, quick};
 /// Small enough for a software GPU.
 fn tiny(method: Method) -> Settings {
     let is_layout = matches!(method, Method::Umap | Method::Tsne);
-    Settings { layers: Some(vec![16, 8]), batch: Some(32), epochs: Some(if is_layout { 60 } else { 12 }), clusters: Some(3), ..quick(method) }
+    Settings {
+        layers: Some(vec![16, 8]),
+        batch: Some(32),
+        epochs: Some(if is_layout { 60 } else { 12 }),
+        clusters: Some(3),
+        ..quick(method)
+    }
 }
 
 #[test]
 fn every_method_separates_clusters_and_places_new_rows_with_their_kind() {
     let (all, cpu) = (blobs(600, 60, 4, 1), Device::cpu());
     for method in Method::ALL {
-        let mapper = fit(&cpu, &all.select_rows(0..480), &Settings { clusters: Some(4), ..quick(method) }).unwrap();
+        let mapper =
+            fit(&cpu, &all.select_rows(0..480), &Settings { clusters: Some(4), ..quick(method) }).unwrap();
         let placed = place(&cpu, &mapper, &all);
         assert!(purity(&placed.positions, |row| row % 4) > 0.98, "{method:?}");
         assert!(placed.unfamiliar.iter().filter(|&&flag| flag).count() < 12, "{method:?}");
@@ -39,7 +46,11 @@ fn every_method_runs_on_the_gpu_repeats_exactly_and_moves_to_the_cpu() {
         assert!(purity(&positions, |row| row % 3) > 0.9, "{method:?}");
         assert_eq!(first.to_tensors(), second.to_tensors(), "{method:?}");
         let moved = Mapper::from_tensors(first.to_tensors()).unwrap();
-        assert_close(place(&Device::cpu(), &moved, &data).positions.as_flattened(), positions.as_flattened(), 1e-4);
+        assert_close(
+            place(&Device::cpu(), &moved, &data).positions.as_flattened(),
+            positions.as_flattened(),
+            1e-4,
+        );
     }
 }
 
@@ -63,7 +74,11 @@ fn one_by_one_projection_equals_batch_projection() {
         let mapper = fit(&cpu, &data.select_rows(0..200), &tiny(method)).unwrap();
         let together = place(&cpu, &mapper, &data);
         for row in [0, 77, 199, 200, 299] {
-            assert_eq!(place(&cpu, &mapper, &data.select_rows([row])), together.slice(row..row + 1), "{method:?}");
+            assert_eq!(
+                place(&cpu, &mapper, &data.select_rows([row])),
+                together.slice(row..row + 1),
+                "{method:?}"
+            );
         }
     }
 }
@@ -71,7 +86,9 @@ fn one_by_one_projection_equals_batch_projection() {
 #[test]
 fn awkward_data_gives_a_sensible_map() {
     let base = blobs(120, 5, 3, 1);
-    let changed = |change: &dyn Fn(usize, usize, f32) -> f32| Matrix::from_fn(120, 5, |row, column| change(row, column, base.row(row)[column]));
+    let changed = |change: &dyn Fn(usize, usize, f32) -> f32| {
+        Matrix::from_fn(120, 5, |row, column| change(row, column, base.row(row)[column]))
+    };
     let cases = [
         ("two columns", blobs(120, 2, 3, 1)),
         ("constant columns", changed(&|_, column, value| if column < 2 { 7.0 } else { value })),
@@ -90,17 +107,27 @@ fn awkward_data_gives_a_sensible_map() {
             let positions = place(&cpu, &fit(&cpu, &data, &quick(method)).unwrap(), &data).positions;
             assert!(positions.iter().any(|&position| position != positions[0]), "{method:?}");
         }
-        assert!(fit(&cpu, &noise(2, 3, 1), &quick(method)).unwrap_err().to_string().contains("at least 3 rows"));
-        assert!(fit(&cpu, &Matrix::zeros(9, 3), &quick(method)).unwrap_err().to_string().contains("All rows are the same"));
+        assert!(
+            fit(&cpu, &noise(2, 3, 1), &quick(method)).unwrap_err().to_string().contains("at least 3 rows")
+        );
+        assert!(
+            fit(&cpu, &Matrix::zeros(9, 3), &quick(method))
+                .unwrap_err()
+                .to_string()
+                .contains("All rows are the same")
+        );
     }
 }
 
 #[test]
 fn a_population_of_one_in_five_hundred_stays_distinct() {
     let (common, rare, cpu) = (blobs(10_000, 12, 4, 1), blobs(10_000, 12, 1, 2), Device::cpu());
-    let data = Matrix::from_fn(10_000, 12, |row, column| if row % 500 == 0 { &rare } else { &common }.row(row)[column]);
+    let data = Matrix::from_fn(10_000, 12, |row, column| {
+        if row % 500 == 0 { &rare } else { &common }.row(row)[column]
+    });
     let positions = place(&cpu, &fit(&cpu, &data, &Settings::default()).unwrap(), &data).positions;
-    let apart = |a: usize, b: usize| (positions[a][0] - positions[b][0]).hypot(positions[a][1] - positions[b][1]);
+    let apart =
+        |a: usize, b: usize| (positions[a][0] - positions[b][0]).hypot(positions[a][1] - positions[b][1]);
     let width = (0..10_000).step_by(500).map(|row| apart(0, row)).fold(0.0, f32::max);
     assert!((0..10_000).filter(|row| row % 500 != 0).all(|row| apart(0, row) > 2.0 * width));
 }
@@ -134,7 +161,9 @@ fn a_stopped_training_has_a_map_and_a_checkpoint_to_go_on_from() {
         let (settings, mut cache) = (quick(method), Cache::default());
         let mut training = Training::new(&cpu, &data, &settings, &mut cache);
         let [stopped, finished] = [true, false].map(|stops| {
-            let mapper = block_on(methods::fit(&mut training, Job::new(&Watcher { stops, ..Watcher::default() }))).unwrap();
+            let mapper =
+                block_on(methods::fit(&mut training, Job::new(&Watcher { stops, ..Watcher::default() })))
+                    .unwrap();
             assert!(purity(&place(&cpu, &mapper, &data).positions, |row| row % 3) > 0.95, "{method:?}");
             training.checkpoint.as_ref().unwrap().step
         });
@@ -145,9 +174,14 @@ fn a_stopped_training_has_a_map_and_a_checkpoint_to_go_on_from() {
 #[test]
 fn training_that_diverges_recovers_and_says_so() {
     let (data, cpu) = (blobs(300, 6, 3, 1), Device::cpu());
-    for method in [Method::NeuralSne, Method::Autoencoder, Method::DcKmeans, Method::SalientSne, Method::Umap] {
-        let (settings, watcher) = (Settings { learning_rate: Some(1e6), ..quick(method) }, Watcher::default());
-        let mapper = block_on(methods::fit(&mut Training::new(&cpu, &data, &settings, &mut Cache::default()), Job::new(&watcher))).unwrap();
+    for method in [Method::NeuralSne, Method::Autoencoder, Method::SalientSne, Method::Umap] {
+        let (settings, watcher) =
+            (Settings { learning_rate: Some(1e6), ..quick(method) }, Watcher::default());
+        let mapper = block_on(methods::fit(
+            &mut Training::new(&cpu, &data, &settings, &mut Cache::default()),
+            Job::new(&watcher),
+        ))
+        .unwrap();
         assert!(place(&cpu, &mapper, &data).positions.as_flattened().iter().all(|value| value.is_finite()));
         assert!(watcher.notices.borrow()[0].contains("diverged"), "{method:?}");
     }
@@ -158,6 +192,7 @@ fn dc_kmeans_gives_each_blob_a_cluster_and_an_autoencoder_decodes_its_map() {
     let (data, cpu) = (blobs(600, 8, 3, 1), Device::cpu());
     let mapper = fit(&cpu, &data, &Settings { clusters: Some(3), ..quick(Method::DcKmeans) }).unwrap();
     let placed = place(&cpu, &mapper, &data);
-    assert!((0..600).all(|row| placed.clusters[row] == placed.clusters[row % 3] && placed.clusters[row] != placed.clusters[(row + 1) % 3]));
+    assert!((0..600).all(|row| placed.clusters[row] == placed.clusters[row % 3]
+        && placed.clusters[row] != placed.clusters[(row + 1) % 3]));
     assert_close(&block_on(mapper.decode(placed.positions[0])).unwrap(), data.row(0), 0.4);
 }

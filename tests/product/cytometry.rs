@@ -16,8 +16,14 @@ fn events() -> Matrix {
 /// The events as measured when `share` of CD3's light reaches CD4's detector.
 fn spilled(channels: &[&str], share: f32, keyword: bool) -> Vec<u8> {
     let truth = events();
-    let measured = Matrix::from_fn(90, 5, |row, column| truth.row(row)[column] + f32::from(column == 2) * share * truth.row(row)[1]);
-    fcs(channels, &measured, &if keyword { format!("|$SPILLOVER=2,FL1-A,FL2-A,1,{share},0,1") } else { String::new() })
+    let measured = Matrix::from_fn(90, 5, |row, column| {
+        truth.row(row)[column] + f32::from(column == 2) * share * truth.row(row)[1]
+    });
+    fcs(
+        channels,
+        &measured,
+        &if keyword { format!("|$SPILLOVER=2,FL1-A,FL2-A,1,{share},0,1") } else { String::new() },
+    )
 }
 
 #[test]
@@ -30,7 +36,13 @@ fn each_file_is_compensated_once_by_its_own_or_a_supplied_matrix() {
         .with("done.fcs", fcs(&marked, &events(), "|SPILL=2,FL1-A,FL2-A,1,0.3,0,1"))
         .with("matrix.csv", ",FL1-A :: CD3,FL2-A :: CD4\nFL2-A :: CD4,0,100\nFL1-A :: CD3,100,50\n");
     folder.run("fit true.fcs -o true.npy --method pca --model model");
-    for input in ["own.fcs", "bare.fcs --spillover matrix.csv", "bare.fcs matrix.csv", "done.fcs", "done.fcs --spillover matrix.csv"] {
+    for input in [
+        "own.fcs",
+        "bare.fcs --spillover matrix.csv",
+        "bare.fcs matrix.csv",
+        "done.fcs",
+        "done.fcs --spillover matrix.csv",
+    ] {
         folder.run(&format!("project model {input} -o map.npy"));
         assert_close(&folder.matrix("map.npy").values, &folder.matrix("true.npy").values, 1e-4);
     }
@@ -50,18 +62,48 @@ fn markers_match_in_any_order_and_a_missing_or_changed_one_is_named() {
     assert_eq!(folder.matrix("moved.npy"), folder.matrix("a.npy"));
     folder.fails("project model changed.fcs -o x.npy", "changed.fcs: FL2-A holds CD19 instead of CD4");
     folder.fails("project model short.fcs -o x.npy", "short.fcs: CD8 is missing");
-    assert_says(folder.run("convert a.fcs changed.fcs -o both.csv"), "In changed.fcs, FL2-A holds CD19 instead of CD4");
+    assert_says(
+        folder.run("convert a.fcs changed.fcs -o both.csv"),
+        "In changed.fcs, FL2-A holds CD19 instead of CD4",
+    );
     assert_eq!(names(&folder.dataset("both.csv")), ["CD3", "CD8"]);
 }
 
 #[test]
 fn only_markers_are_embedded_by_default() {
     let panels: [(&[&str], &[&str]); 2] = [
-        (&["Time", "FSC-A", "B1-A:CD3", "B1-H:CD3", "R1-A:Live/Dead", "V1-A", "V2-A:Ki-67", "V3-A:BCL2", "UMAP_1", "cluster"], &["CD3", "Ki-67", "BCL2"]),
-        (&["Event_length", "Center", "Ir191Di:191Ir_DNA1", "Pt195Di:195Pt", "Ce140Di:Beads", "Pd102Di:BC1", "Nd142Di:CD19", "Er170Di:CD3"], &["CD19", "CD3"]),
+        (
+            &[
+                "Time",
+                "FSC-A",
+                "B1-A:CD3",
+                "B1-H:CD3",
+                "R1-A:Live/Dead",
+                "V1-A",
+                "V2-A:Ki-67",
+                "V3-A:BCL2",
+                "UMAP_1",
+                "cluster",
+            ],
+            &["CD3 (B1-A)", "Ki-67", "BCL2"],
+        ),
+        (
+            &[
+                "Event_length",
+                "Center",
+                "Ir191Di:191Ir_DNA1",
+                "Pt195Di:195Pt",
+                "Ce140Di:Beads",
+                "Pd102Di:BC1",
+                "Nd142Di:CD19",
+                "Er170Di:CD3",
+            ],
+            &["CD19", "CD3"],
+        ),
     ];
     for (channels, expected) in panels {
-        let folder = Folder::new().with("a.fcs", fcs(channels, &blobs(20, channels.len(), 2, 1).times(100.0), ""));
+        let folder =
+            Folder::new().with("a.fcs", fcs(channels, &blobs(20, channels.len(), 2, 1).times(100.0), ""));
         folder.run("convert a.fcs -o out.csv");
         assert_eq!(names(&folder.dataset("out.csv")), expected);
     }
@@ -80,14 +122,23 @@ fn the_quick_transforms_equal_the_exact_ones() {
     ];
     for (form, transform) in forms {
         folder.run(&format!("convert a.fcs -o out.npy --transform {form}"));
-        assert_close(&folder.matrix("out.npy").values, &raw.values.iter().map(|&value| transform.apply(value.into()) as f32).collect::<Vec<_>>(), 2e-6);
+        assert_close(
+            &folder.matrix("out.npy").values,
+            &raw.values.iter().map(|&value| transform.apply(value.into()) as f32).collect::<Vec<_>>(),
+            2e-6,
+        );
     }
-    assert_close(&[0.0, 262_144.0].map(|value| Transform::logicle(262_144.0).apply(value) as f32), &[0.5 / 4.5, 1.0], 1e-7);
+    assert_close(
+        &[0.0, 262_144.0].map(|value| Transform::logicle(262_144.0).apply(value) as f32),
+        &[0.5 / 4.5, 1.0],
+        1e-7,
+    );
 }
 
 #[test]
 fn a_saved_recipe_replays_chained_gates_and_the_map_keeps_the_rows_numbers() {
-    let events = Matrix::from_fn(100, 5, |row, column| [row, 50 * (row % 10), row * row, 7 * row, row][column] as f32);
+    let events =
+        Matrix::from_fn(100, 5, |row, column| [row, 50 * (row % 10), row * row, 7 * row, row][column] as f32);
     let folder = Folder::new().with("a.fcs", fcs(&PANEL, &events, ""));
     folder.run("convert a.fcs -o out.npy --save-recipe recipe.json");
     let mut recipe: serde_json::Value = serde_json::from_str(&folder.text("recipe.json")).unwrap();
@@ -114,7 +165,15 @@ fn many_files_are_sampled_grouped_counted_and_exported_one_by_one() {
     assert_eq!(folder.column("counts.csv", "count"), ["90", "0", "0", "0", "30", "0"]);
     assert_eq!(folder.column("map.csv", "map_x")[..30], folder.column("map.csv", "map_x")[90..]);
     let (copy, values) = (folder.dataset("out_a.fcs"), folder.matrix("out_a.fcs"));
-    assert_eq!((&names(&copy)[5..7], copy.cytometry().unwrap().keywords.get("$SRC")), (&["map_x", "map_y"][..], Some("mouse 1")));
-    assert!(values.iter_rows().zip(events().iter_rows()).all(|(new, old)| new[..5] == *old && (1.0..262_144.0).contains(&new[5])));
+    assert_eq!(
+        (&names(&copy)[5..7], copy.cytometry().unwrap().keywords.get("$SRC")),
+        (&["map_x", "map_y"][..], Some("mouse 1"))
+    );
+    assert!(
+        values
+            .iter_rows()
+            .zip(events().iter_rows())
+            .all(|(new, old)| new[..5] == *old && (1.0..262_144.0).contains(&new[5]))
+    );
     assert_eq!(folder.dataset("out_b.fcs").rows, 30);
 }

@@ -15,7 +15,8 @@ use crate::made_up::{MATRIX_MARKET, fcs, fcs_with, idx, npy};
 use crate::support::noise;
 use crate::{Folder, assert_says, read};
 
-const WORDS: [&str; 12] = ["0", "-1", "99999999", "18446744073709551615", "1e308", "NaN", "|", "||", ",", "\n", "\"", "4294967296"];
+const WORDS: [&str; 12] =
+    ["0", "-1", "99999999", "18446744073709551615", "1e308", "NaN", "|", "||", ",", "\n", "\"", "4294967296"];
 
 fn fuzz(original: &[u8], attempt: impl Fn(Vec<u8>) -> Result<()>) {
     attempt(original.to_vec()).unwrap();
@@ -41,10 +42,12 @@ fn fuzz(original: &[u8], attempt: impl Fn(Vec<u8>) -> Result<()>) {
 }
 
 fn prepare(name: &str, bytes: Vec<u8>) -> Result<()> {
-    let lists = [Source::new("genes.tsv", b"a\nb\nc\n".to_vec()), Source::new("barcodes.tsv", b"x\ny\n".to_vec())];
+    let lists =
+        [Source::new("genes.tsv", b"a\nb\nc\n".to_vec()), Source::new("barcodes.tsv", b"x\ny\n".to_vec())];
     let datasets = vec![Rc::new(io::read(&Source::new(name, bytes), None, &lists)?)];
     let recipe = block_on(default_recipe(&datasets, Job::unwatched()))?.0;
-    let mut prepared = block_on(Prepared::frozen(Inputs { datasets, labels: Vec::new() }, recipe, Job::unwatched()))?;
+    let mut prepared =
+        block_on(Prepared::frozen(Inputs { datasets, labels: Vec::new() }, recipe, Job::unwatched()))?;
     assert!(block_on(prepared.measure(&prepared.fitted_rows(), Job::unwatched()))?.0.is_finite());
     Ok(())
 }
@@ -55,7 +58,10 @@ fn damaged_data_files_are_read_or_refused() {
     let files = [
         ("a.fcs", fcs(&["A:CD3", "B:CD4"], &noise(4, 2, 1).times(500.0), "|SPILL=2,A,B,1,0.1,0.2,1")),
         ("b.fcs", fcs_with("2.0", integers, &[1, 2, 3, 4, 5, 6, 7, 8], |text| text)),
-        ("c.fcs", fcs_with("2.0", &integers.replace("=I", "=A").replace("=24", "=*"), b"1 2 3 4", |text| text)),
+        (
+            "c.fcs",
+            fcs_with("2.0", &integers.replace("=I", "=A").replace("=24", "=*"), b"1 2 3 4", |text| text),
+        ),
         ("idx", idx(&[3, 2, 2], &[9; 12])),
         ("a.npy", npy(&noise(4, 3, 1))),
         ("matrix.mtx", MATRIX_MARKET.into()),

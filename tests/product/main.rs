@@ -55,7 +55,11 @@ impl Folder {
     fn output(&self, line: &str) -> std::process::Output {
         let data = std::env::var("LOWLAND_DATA").unwrap_or_default() + "/";
         let arguments = line.split(' ').map(|word| word.replace('~', " ").replace('@', &data));
-        Command::new(env!("CARGO_BIN_EXE_lowland")).args(arguments).current_dir(self.0.path()).output().unwrap()
+        Command::new(env!("CARGO_BIN_EXE_lowland"))
+            .args(arguments)
+            .current_dir(self.0.path())
+            .output()
+            .unwrap()
     }
 
     /// Returns standard error.
@@ -70,7 +74,8 @@ impl Folder {
     #[track_caller]
     fn json(&self, line: &str) -> serde_json::Value {
         let output = self.output(&format!("{line} --json"));
-        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{line}: {}", String::from_utf8_lossy(&output.stderr)))
+        serde_json::from_slice(&output.stdout)
+            .unwrap_or_else(|_| panic!("{line}: {}", String::from_utf8_lossy(&output.stderr)))
     }
 
     #[track_caller]

@@ -7,7 +7,8 @@ use crate::{Folder, assert_says, names};
 
 #[test]
 fn a_10x_folder_is_read_as_cells_by_genes() {
-    let folder = Folder::new().with("matrix.mtx", MATRIX_MARKET).with("genes.tsv", "E1\tCD3\nE2\tCD4\nE3\tCD4\n");
+    let folder =
+        Folder::new().with("matrix.mtx", MATRIX_MARKET).with("genes.tsv", "E1\tCD3\nE2\tCD4\nE3\tCD4\n");
     folder.fails("inspect matrix.mtx", "barcodes.tsv is missing");
     let folder = folder.with("barcodes.tsv", "AAA\nCCC\n");
     folder.run("convert . --raw -o out.csv");
@@ -26,10 +27,19 @@ fn counts_are_normalised_once_and_the_variable_genes_are_kept() {
     let header: String = (0..2600).map(|gene| format!("{}{gene},", ["Cd", "Il"][gene % 2])).collect();
     let folder = Folder::new().with("a.csv", csv(&(header + "barcode"), &counts, |cell| format!("c{cell}")));
     assert_says(folder.run("convert a.csv -o once.csv"), "Embedding 2,000 genes");
-    let (once, mut totals) = (folder.dataset("once.csv"), counts.iter_rows().map(|row| row.iter().sum()).collect::<Vec<f32>>());
-    assert!(!names(&once).contains(&"Cd0") && (7..2600).step_by(100).all(|gene| names(&once).contains(&&*format!("Il{gene}"))));
-    let factor = totals[0].recip() * lowland::statistics::quantile(&mut totals, 0.5);
-    let expected: Vec<_> = names(&once).iter().map(|name| (factor * counts.row(0)[name[2..].parse::<usize>().unwrap()]).ln_1p()).collect();
+    let (once, mut totals) =
+        (folder.dataset("once.csv"), counts.iter_rows().map(|row| row.iter().sum()).collect::<Vec<f32>>());
+    assert!(
+        !names(&once).contains(&"Cd0")
+            && (7..2600).step_by(100).all(|gene| names(&once).contains(&&*format!("Il{gene}")))
+    );
+    let own = totals[0];
+    totals.sort_by(f32::total_cmp);
+    let factor = totals[29].midpoint(totals[30]) / own;
+    let expected: Vec<_> = names(&once)
+        .iter()
+        .map(|name| (factor * counts.row(0)[name[2..].parse::<usize>().unwrap()]).ln_1p())
+        .collect();
     assert_close(folder.matrix("once.csv").row(0), &expected, 1e-6);
     folder.run("convert once.csv -o twice.csv");
     assert_eq!(folder.text("twice.csv"), folder.text("once.csv"));

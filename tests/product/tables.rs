@@ -31,7 +31,11 @@ fn a_table_as_people_save_it_reads_as_the_clean_one() {
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16, zipped.finish().unwrap()]) {
         let shown = String::from_utf8_lossy(&bytes).into_owned();
         let table = read("a.csv", bytes).unwrap_or_else(|error| panic!("{shown}: {error}"));
-        assert_eq!((names(&table), values(&table).values), (vec!["height", "weight"], vec![1.5, 2000.25, -0.25, 3.5, 0.75, 4.0]), "{shown}");
+        assert_eq!(
+            (names(&table), values(&table).values),
+            (vec!["height", "weight"], vec![1.5, 2000.25, -0.25, 3.5, 0.75, 4.0]),
+            "{shown}"
+        );
         assert_eq!((table.ids.unwrap().of(2), table.labels[0].of(1)), (Some("r3"), Some("dog é")), "{shown}");
     }
 }
@@ -73,7 +77,9 @@ fn an_unclear_table_is_refused_with_its_cause() {
 #[test]
 fn any_rows_of_a_table_of_many_blocks_read_back() {
     let (matrix, mut random) = (noise(60_000, 4, 1), Random::new(1, "spans"));
-    let table = read("a.csv", csv("a,b,c,d,note", &matrix, |row| format!("\"line\n\"\"{}\"\", end\"", row % 7))).unwrap();
+    let table =
+        read("a.csv", csv("a,b,c,d,note", &matrix, |row| format!("\"line\n\"\"{}\"\", end\"", row % 7)))
+            .unwrap();
     assert_eq!((table.rows, table.labels[0].of(59_999)), (60_000, Some("line\n\"2\", end")));
     for _ in 0..20 {
         let start = random.below(60_000);
@@ -85,11 +91,19 @@ fn any_rows_of_a_table_of_many_blocks_read_back() {
 #[test]
 fn ids_indices_and_labels_are_not_embedded_and_unlike_units_are_standardised() {
     let noise = noise(40, 2, 1);
-    let matrix = Matrix::from_fn(40, 5, |row, column| [row as f32, (row * 37 % 101) as f32, noise.row(row)[0], 900.0 * noise.row(row)[1], (row % 3) as f32][column]);
-    let folder = Folder::new().with("a.csv", csv(",Patient ID,mm,grams,class,site", &matrix, |row| ["x", "y"][row % 2].to_owned()));
+    let matrix = Matrix::from_fn(40, 5, |row, column| {
+        [row as f32, (row * 37 % 101) as f32, noise.row(row)[0], 900.0 * noise.row(row)[1], (row % 3) as f32]
+            [column]
+    });
+    let folder = Folder::new()
+        .with("a.csv", csv(",Patient ID,mm,grams,class,site", &matrix, |row| ["x", "y"][row % 2].to_owned()));
     assert_says(folder.run("convert a.csv -o out.csv"), "Not embedded: index, Patient ID, class, site.");
     let out = folder.matrix("out.csv");
-    assert_close(&[out.columns as f32, out.values.iter().map(|value| value * value).sum::<f32>() / 80.0], &[2.0, 1.0], 1e-4);
+    assert_close(
+        &[out.columns as f32, out.values.iter().map(|value| value * value).sum::<f32>() / 80.0],
+        &[2.0, 1.0],
+        1e-4,
+    );
     folder.run("convert a.csv -o raw.npy --raw");
     assert_eq!(folder.matrix("raw.npy"), matrix);
 }
@@ -104,7 +118,10 @@ fn missing_values_get_their_columns_mean_and_are_counted() {
 #[test]
 fn an_array_and_pictures_are_embedded_as_they_are() {
     let matrix = Matrix::from_fn(9, 2, |row, column| (row * (1 + 1000 * column)) as f32);
-    let folder = Folder::new().with("a.npy", npy(&matrix)).with("images", idx(&[3, 2, 2], &[0, 255, 1, 2, 0, 0, 3, 4, 0, 9, 5, 6])).with("labels", idx(&[3], &[7, 1, 7]));
+    let folder = Folder::new()
+        .with("a.npy", npy(&matrix))
+        .with("images", idx(&[3, 2, 2], &[0, 255, 1, 2, 0, 0, 3, 4, 0, 9, 5, 6]))
+        .with("labels", idx(&[3], &[7, 1, 7]));
     folder.run("convert a.npy -o out.npy");
     assert_eq!(folder.matrix("out.npy"), matrix);
     assert_says(folder.run("fit images labels -o map.csv --method pca"), "pictures of 2 × 2 pixels");
@@ -114,8 +131,11 @@ fn an_array_and_pictures_are_embedded_as_they_are() {
 #[test]
 fn data_far_from_zero_keeps_its_digits() {
     let near = noise(60, 3, 1);
-    let lines = near.iter_rows().map(|row| row.iter().map(|&value| (1e9 + f64::from(value)).to_string()).collect::<Vec<_>>().join(","));
-    let folder = Folder::new().with("far.csv", lines.collect::<Vec<_>>().join("\n")).with("near.npy", npy(&near));
+    let lines = near.iter_rows().map(|row| {
+        row.iter().map(|&value| (1e9 + f64::from(value)).to_string()).collect::<Vec<_>>().join(",")
+    });
+    let folder =
+        Folder::new().with("far.csv", lines.collect::<Vec<_>>().join("\n")).with("near.npy", npy(&near));
     folder.run("fit far.csv -o far.npy --method pca");
     folder.run("fit near.npy -o map.npy --method pca");
     assert_close(&folder.matrix("far.npy").values, &folder.matrix("map.npy").values, 1e-4);

@@ -46,6 +46,11 @@ pub fn read<T: bytemuck::Pod>(device: &Device, buffer: &Buffer<T>) -> Vec<T> {
 /// The share of the points whose nearest other point is of their own kind.
 pub fn purity(points: &[[f32; 2]], kind: impl Fn(usize) -> usize) -> f32 {
     let apart = |a: usize, b: usize| (points[a][0] - points[b][0]).hypot(points[a][1] - points[b][1]);
-    let nearest = |own: usize| (0..points.len()).filter(|&other| other != own).min_by(|&a, &b| apart(own, a).total_cmp(&apart(own, b)));
-    (0..points.len()).filter(|&own| nearest(own).map(&kind) == Some(kind(own))).count() as f32 / points.len() as f32
+    let nearest = |own: usize| {
+        (0..points.len())
+            .filter(|&other| other != own)
+            .min_by(|&a, &b| apart(own, a).total_cmp(&apart(own, b)))
+    };
+    (0..points.len()).filter(|&own| nearest(own).map(&kind) == Some(kind(own))).count() as f32
+        / points.len() as f32
 }

@@ -213,7 +213,12 @@ impl Gpu {
                 let wait = wgpu::PollType::Wait { submission_index: submitted, timeout: None };
                 self.device.poll(wait).map_err(|error| self.error(error))?;
             }
-            mapped.await.map_err(|error| self.error(error))?.map_err(|error| self.error(error))?;
+            // A lost device fails its reads before it says why.
+            mapped
+                .await
+                .ok()
+                .and_then(|outcome| outcome.ok())
+                .ok_or_else(|| self.error("the device was lost."))?;
             if let Some(failure) = self.failure.get() {
                 return Err(Error::Gpu(failure.clone()));
             }

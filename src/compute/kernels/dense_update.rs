@@ -12,8 +12,7 @@ pub const SHADER: Shader = shader!("dense_update", "tiled_product");
 #[repr(C)]
 pub struct AdamStep {
     pub rate: f32,
-    /// What weight decay leaves of each weight.
-    pub keep: f32,
+
     pub first_decay: f32,
     pub second_decay: f32,
     pub epsilon: f32,
@@ -62,14 +61,14 @@ impl Sink<3> for AdamStep {
     fn take(&self, segment: Segment, [weights, firsts, seconds]: [&mut [f32]; 3]) {
         // The moments of a dead unit decay into subnormal numbers, which are very slow on many processors.
         let flush = |value: f32, least: f32| if value.abs() < least { 0.0 } else { value };
-        let Self { rate, keep, first_decay, second_decay, epsilon } = *self;
+        let Self { rate, first_decay, second_decay, epsilon } = *self;
         for (((&gradient, weight), first), second) in
             segment.sums.iter().zip(weights).zip(firsts).zip(seconds)
         {
             let gradient = flush(gradient, 1e-16);
             *first = flush(first_decay * *first + (1.0 - first_decay) * gradient, 1e-20);
             *second = flush(second_decay * *second + (1.0 - second_decay) * gradient * gradient, 1e-36);
-            *weight = *weight * keep - rate * *first / (second.sqrt() + epsilon);
+            *weight -= rate * *first / (second.sqrt() + epsilon);
         }
     }
 }

@@ -18,6 +18,16 @@ const breathe = () =>
     channel.port2.postMessage(null);
   });
 
+// wgpu names limits that older browsers do not know, and one unknown name fails the request. Lowland needs only
+// the defaults, so it asks for none.
+const adapters = (self as { GPUAdapter?: { prototype: { requestDevice(): unknown } } }).GPUAdapter?.prototype;
+if (adapters) {
+  const { requestDevice } = adapters;
+  adapters.requestDevice = function () {
+    return requestDevice.call(this);
+  };
+}
+
 const calls: Calls = {
   ...drawing,
   async start(module) {

@@ -9,7 +9,7 @@ export function Bars({
 }: {
   names: string[];
   values: ArrayLike<number>;
-  
+
   most?: number;
 }) {
   const order = [...names.keys()].sort((a, b) => Math.abs(values[b]) - Math.abs(values[a]));

@@ -26,7 +26,9 @@ function Attribution({
     values.subarray(pair * result.features.length, (pair + 1) * result.features.length);
   // An integrated gradient is a share of the move, whichever way its feature changes. It is shown on that side.
   const changes = own(result.changes);
-  const values = own(result[measure]).map((value, at) => (measure === "saliency" ? value : Math.max(0, value) * Math.sign(changes[at])));
+  const values = own(result[measure]).map((value, at) =>
+    measure === "saliency" ? value : Math.max(0, value) * Math.sign(changes[at]),
+  );
   if (result.image) return <Picture label="Saliency picture" shape={result.image} values={values} signed />;
   return <Bars names={result.features} {...{ values, most }} />;
 }
@@ -80,8 +82,7 @@ export function Explain({ run }: { run: Run; summary: DataSummary }) {
   };
   const explainPairs = async () =>
     setPairs(await work("Explaining", () => task("ExplainPairs", { run: run.info.id, field, models })));
-  const meaning =
-    `Raise the red and lower the blue to move there. ${measure === "saliency" ? "The gradient is of the first small step only." : "Each shows its share of the whole way."}`;
+  const meaning = `Raise the red and lower the blue to move there. ${measure === "saliency" ? "Each shows the effect of one unit." : "Each shows its share of the whole way."}`;
   return (
     <>
       <Select
