@@ -107,7 +107,9 @@ fn table_channels(mut channels: Vec<Channel>, head: &Matrix) -> Vec<Channel> {
         let whole = values.clone().all(|value| value.fract() == 0.0);
         let counts_rows =
             head.rows >= 5 && whole && values.clone().zip(values.clone().skip(1)).all(|(a, b)| b == a + 1.0);
-        let names_rows = whole && (names::is_id(name) || names::is_label(name)) || names::key(name) == "id";
+        let names_rows = whole && (names::is_id(name) || names::is_label(name))
+            || names::key(name) == "id"
+            || names::has_word(name, "date timestamp datetime");
         let is_aside = exported && (channels::is_bookkeeping(name) || channels::is_housekeeping(name));
         channel.embed = !(counts_rows && values.count() > 0 || names_rows || names::is_map(name) || is_aside);
     }

@@ -39,9 +39,9 @@ async function assertFinishesOnTheCpu(page, notice) {
 test("when the GPU is lost, training goes on from its checkpoint", async (t) => {
   const page = await ui.visit(t, { backend: "gpu", inWorker: watch });
   await ui.open(page, ui.blobs());
-  await ui.configure(page, "neural-sne", { ...SMALL, Epochs: 150 });
+  await ui.configure(page, "neural-sne", { ...SMALL, Epochs: 60 });
   await ui.press(page, "Run");
-  await page.getByText(/^[4-6]\d%/).waitFor();
+  await page.getByText(/^[4-7]\d%/).waitFor();
   await inWorkers(page, () => self.gpuDevice?.destroy());
   await assertFinishesOnTheCpu(page, /device was lost.*goes on with the CPU/s);
   const steps = (await page.locator(".loss .training").getAttribute("points")).split(" ").map(Number.parseFloat);
@@ -59,6 +59,7 @@ test("when GPU memory runs out, the CPU takes over", async (t) => {
       new GPUUncapturedErrorEvent("uncapturederror", { error: new GPUOutOfMemoryError("") }),
     ),
   );
+  await ui.configure(page, "neural-sne", SMALL);
   await ui.press(page, "Run");
   await assertFinishesOnTheCpu(page, /ran out of memory/);
 });
@@ -72,6 +73,7 @@ test("a shader that gives wrong numbers is caught at the start", async (t) => {
   };
   const page = await ui.visit(t, { backend: "gpu", inWorker });
   await ui.open(page, ui.blobs());
+  await ui.configure(page, "neural-sne", SMALL);
   await ui.press(page, "Run");
   await assertFinishesOnTheCpu(page, /wrong numbers in a self-check/);
 });

@@ -76,7 +76,6 @@ for (const backend of ui.BACKENDS) {
   test(`a class follows a link to a lesson on MNIST (${backend})`, async (t) => {
     const hash = "#example=mnist&method=autoencoder&layers=32&batch=200&epochs=2&learning_rate=0.01&seed=3";
     const page = await ui.visit(t, { backend, hash });
-    page.setDefaultTimeout(240_000);
     await ui.until(page, /Done. 10,000 rows/);
     await page.getByLabel(/^Map\./).press("Enter");
     await page.getByRole("tooltip").getByRole("img").waitFor();
@@ -127,8 +126,8 @@ test("an example is mapped, compared as in the paper, and poked", async (t) => {
   await ui.press(page, "Map");
   await ui.press(page, "Play");
   await page.locator(".captions text").first().waitFor();
-  const { x, y, width, height } = await page.locator(".captions text").first().boundingBox();
-  await page.mouse.click(x + width / 2, y + height);
+  await page.getByLabel(/^Map\./).press("Enter");
+  await ui.button(page, "Put the values back").waitFor();
   await page.locator("aside input[type=range]").last().press("End");
   await page.locator(".ring circle[r='11']").first().waitFor();
 });

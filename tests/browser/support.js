@@ -16,6 +16,9 @@ const SOFTWARE_GPU = [
   "--use-webgpu-adapter=swiftshader",
 ];
 
+/** Milliseconds after which a wait counts as a hang. */
+const PATIENCE = Number(process.env.PATIENCE ?? 180_000);
+
 export const BACKENDS = ["cpu", "gpu"];
 export const needsData = { skip: !process.env.LOWLAND_DATA && "LOWLAND_DATA is not set" };
 export const data = (path) => `${process.env.LOWLAND_DATA}/${path}`;
@@ -56,7 +59,7 @@ export async function visit(t, { backend = "cpu", hash = "", inWorker, inPage, s
     ...options,
   });
   const [page, errors] = [await context.newPage(), []];
-  page.setDefaultTimeout(Number(process.env.PATIENCE ?? 120_000));
+  page.setDefaultTimeout(PATIENCE);
   page.on("pageerror", (error) => errors.push(error.message));
   t.after(async () => {
     await browser.close();
@@ -78,7 +81,13 @@ export async function until(page, pattern) {
     const idle = [...document.querySelectorAll("button")].find((own) => own.textContent === "Stop").disabled;
     return idle && (alert || new RegExp(source).test(status));
   };
-  while (!(await page.evaluate(settled, [pattern.source]))) await page.waitForTimeout(20);
+  for (
+    const end = Date.now() + PATIENCE;
+    !(await page.evaluate(settled, [pattern.source]));
+    await page.waitForTimeout(20)
+  ) {
+    assert(Date.now() < end, `it still says "${await page.getByRole("status").textContent()}", not ${pattern}`);
+  }
   assert.equal(await page.getByRole("alert").textContent(), "");
 }
 

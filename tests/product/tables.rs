@@ -22,6 +22,8 @@ fn a_table_as_people_save_it_reads_as_the_clean_one() {
         CLEAN.replace('\n', ",\n"),
         CLEAN.replace("2000.25", "\"2,000.25\"").replace('-', "−"),
         european.replace("2000", "2.000"),
+        format!("{CLEAN}Total,2,2007.75,\n"),
+        CLEAN.replace("r1", ",(m),-,\nr1"),
         format!("sep=;\n{european}"),
         format!("\u{feff}Study 7,,,\nExported,2024,,\n,,,\n{CLEAN},,,\n"),
         format!("# a comment\n{CLEAN}# another\n"),

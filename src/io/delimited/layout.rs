@@ -142,7 +142,17 @@ impl Sample {
             !headed && (counts_up && (has_fractions || numbers.len() > 4) || titles_text || corner)
         });
         let header = if named_by_numbers { Some(first) } else { header };
-        (header, header.map_or(first, |header| header + 1))
+        // A row under the header that has neither numbers nor names for missing ones gives the units.
+        let is_units = |at: usize| {
+            let is_value =
+                |cell: &String| is_number(cell) || is_missing(cell) && cell.contains(char::is_alphabetic);
+            wanted > 1
+                && at < first
+                && first < rows.len()
+                && rows[at].cells.iter().zip(&numeric).all(|(cell, &numeric)| !numeric || !is_value(cell))
+                && (rows[at].cells.iter().zip(&numeric)).any(|(cell, &numeric)| numeric && !cell.is_empty())
+        };
+        (header, header.map_or(first, |header| header + 1 + usize::from(is_units(header + 1))))
     }
 }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::dataset::{Rows, check_shape};
 use super::labels::Builder;
-use super::{Column, Dataset, Kind, Labels, Source};
+use super::{Column, Dataset, Kind, Labels, Source, names};
 use crate::{Matrix, Result};
 use layout::{Layout, each_record};
 
@@ -35,15 +35,18 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
         .iter()
         .filter_map(|field| Some(Column { origin: field.numeric?, ..Column::named(&field.name) }));
     let columns: Vec<_> = columns.collect();
+    let summary = if columns.is_empty() { None } else { summary_row(&source, &layout)? };
+    let end = summary.unwrap_or(source.len());
     let mut table = Table { source: source.clone(), width: columns.len(), layout, blocks: Vec::new() };
 
     let titles: Vec<_> =
         table.layout.fields.iter().filter(|field| field.text).map(|field| field.name.clone()).collect();
     let (mut start, mut rows, mut texts) = (table.layout.start, 0, vec![Vec::new(); titles.len()]);
-    while start < source.len() {
+    while start < end {
         let mut batch = Vec::new();
-        while start < source.len() && batch.len() < 8 * rayon::current_num_threads() {
-            let bytes = whole_rows(&source, start, BLOCK_BYTES)?;
+        while start < end && batch.len() < 8 * rayon::current_num_threads() {
+            let mut bytes = whole_rows(&source, start, BLOCK_BYTES)?;
+            bytes.truncate((end - start).min(bytes.len() as u64) as usize);
             start += bytes.len() as u64;
             batch.push((start - bytes.len() as u64..start, bytes));
         }
@@ -58,7 +61,24 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
     }
     check_shape(&source, rows as u64, table.layout.fields.len() as u64)?;
     let texts = titles.iter().zip(texts).map(|(title, parts)| Labels::joined(title, parts)).collect();
-    Ok(Dataset::new(&source, Kind::Table, rows, columns, table).with_texts(texts))
+    let notes =
+        Vec::from_iter(summary.map(|_| "Its last row is a total or a mean, and was left out.".to_owned()));
+    Ok(Dataset { notes, ..Dataset::new(&source, Kind::Table, rows, columns, table) }.with_texts(texts))
+}
+
+/// The offset of the last row, if it only sums up the others.
+fn summary_row(source: &Source, layout: &Layout) -> Result<Option<u64>> {
+    let start = source.len().saturating_sub(BLOCK_BYTES).max(layout.start);
+    let tail = source.read(start..source.len())?;
+    let filled =
+        tail.iter().rposition(|&byte| !byte.is_ascii_whitespace() && byte != layout.delimiter).unwrap_or(0);
+    let Some(line) = tail[..filled].iter().rposition(|byte| matches!(byte, b'\n' | b'\r')) else {
+        return Ok(None);
+    };
+    let first = tail[line + 1..].split(|&byte| byte == layout.delimiter).next().unwrap_or_default();
+    let is_summary = ["total", "totals", "grandtotal", "sum", "mean", "average"]
+        .contains(&&*names::key(&String::from_utf8_lossy(first)));
+    Ok(is_summary.then_some(start + line as u64 + 1))
 }
 
 /// About `size` bytes from `start`, ending at a line break that is outside quotes.

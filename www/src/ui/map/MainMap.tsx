@@ -91,8 +91,8 @@ export function MainMap({ run, summary }: { run: Run | null; summary: DataSummar
     latest(() => inspect(pixel, view).then((found) => setHover(pointer.current && found)));
   }
 
-  async function onPick(pixel: Point, view: View) {
-    const found = isFinal && scene ? await paint("pick", scene.key, view, pixel, 3 * PICK_PIXELS) : null;
+  async function onPick(pixel: Point, view: View, reach: number) {
+    const found = isFinal && scene ? await paint("pick", scene.key, view, pixel, reach) : null;
     [picked.value, landing.value] = [found && { row: found[0], position: found[1] }, null];
     onHover(found && !store.decoding.value ? toPixel(view, found[1]) : pixel, view);
   }

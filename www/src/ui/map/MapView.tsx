@@ -28,7 +28,8 @@ interface Props {
   tool?: Tool | null;
   onShape?(outline: Point[]): void;
   onHover?(pixel: Point | null, view: View): void;
-  onPick?(pixel: Point, view: View): void;
+  /** `reach` is how many pixels away a point may lie. */
+  onPick?(pixel: Point, view: View, reach: number): void;
   /** SVG to lay over the points. */
   children?: (view: View) => ComponentChildren;
 }
@@ -116,8 +117,8 @@ export function MapView({ scene, backdrop, values, only = [], density = false, t
     own.last = pixel;
   }
 
-  function click(pixel: Point) {
-    if (tool !== "polygon") return props.onPick?.(pixel, view);
+  function click(pixel: Point, reach = 8 * CLICK_PIXELS) {
+    if (tool !== "polygon") return props.onPick?.(pixel, view, reach);
     const closes = [shape.value[0], shape.value.at(-1)].some((end) => end && apart(toPixel(view, end), pixel) < 10);
     if (closes) finish();
     else shape.value = [...shape.value, toMap(view, pixel)];
@@ -136,7 +137,7 @@ export function MapView({ scene, backdrop, values, only = [], density = false, t
     if (event.ctrlKey || event.metaKey) return;
     if (step) move([step[0], step[1]], step[2], middle);
     else if (event.key === "0") camera.value = HOME;
-    else if (event.key === "Enter") click(middle);
+    else if (event.key === "Enter") click(middle, view.width);
     else return;
     event.preventDefault();
   }
