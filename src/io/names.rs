@@ -44,7 +44,7 @@ pub fn is_id(name: &str) -> bool {
 
 /// Whether the column sorts the rows into groups.
 pub fn is_label(name: &str) -> bool {
-    const WORDS: &str = "label labels class classes cluster clusters metacluster population pop celltype type \
+    const WORDS: &str = "label labels class classes cluster clusters metacluster population celltype type \
         group target category species digit batch sample donor patient subject condition leiden louvain gate \
         annotation diagnosis outcome treatment replicate file phenograph flowsom unfamiliar";
     let words = words(name);

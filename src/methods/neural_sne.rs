@@ -34,7 +34,11 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     let share = (size / 15_000.0).sqrt().clamp(0.3, 1.0).max(size / 25_000.0).min(2.5);
     let usual = effort * 4000.0 * share;
     let steps = settings.epochs.map_or(usual as usize, |epochs| epochs.saturating_mul(rows.div_ceil(batch)));
-    let hidden = settings.layers.clone().unwrap_or(vec![128, 64, 64, 64]);
+    let hidden = settings.layers.clone().unwrap_or(if space.rows.columns > 32 {
+        vec![128, 64, 64, 64]
+    } else {
+        vec![64, 48, 48, 32]
+    });
     let (rate, balance) = (settings.learning_rate.unwrap_or(0.007), settings.balance.unwrap_or(0.5));
     training.account = format!(
         "a network with SiLU layers of {hidden:?} units, trained with Adam at a rate of {rate} for {steps} steps of {batch} pairs \

@@ -43,10 +43,13 @@ pub(super) fn is_bookkeeping(name: &str) -> bool {
 
 /// Whether the stain serves to clean the data, not to tell cells apart.
 pub(super) fn is_housekeeping(name: &str) -> bool {
-    const WORDS: &str = "viability viable live dead livedead zombie ghost cisplatin cispt aad dapi pi fvs fvd \
-        sytox hoechst dna intercalator bead beads eq barcode bc mcb empty blank background bckg af autofluorescence dump";
+    const WORDS: &str = "viability viable live dead livedead zombie ghost cisplatin cispt aad dapi fvs fvd \
+        sytox hoechst dna intercalator bead beads eq barcode bc mcb empty blank background bckg autofluorescence";
+    // Only on their own: AF700 is a dye, and PI3K a marker.
+    let is_short_form = ["af", "afa", "pi", "pia"].contains(&&*key(name));
     let words = words(name);
-    has_word(name, WORDS)
+    is_short_form
+        || has_word(name, WORDS)
         || words.windows(2).any(|pair| pair == ["l", "d"])
         || words.first().is_some_and(|word| word == "ld")
 }
@@ -59,7 +62,7 @@ fn is_mass(columns: &[Column], cytometry: &Cytometry, head: &Matrix) -> bool {
     };
     // Without any such sign, ion counts are told by their many zeros and their lack of scatter.
     let near_zero = head.values.iter().filter(|value| value.abs() <= 1.0).count();
-    ["cytof", "helios", "dvs"].iter().any(|name| instrument.contains(name))
+    ["cytof", "helios", "dvs"].iter().any(|name| instrument.replace("cytoflex", "").contains(name))
         || 3 * columns.iter().filter(|column| is_isotope(&column.name)).count() > columns.len()
         || 6 * near_zero > head.values.len()
             && cytometry.spillover.is_none()

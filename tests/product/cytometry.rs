@@ -81,11 +81,12 @@ fn only_markers_are_embedded_by_default() {
                 "R1-A:Live/Dead",
                 "V1-A",
                 "V2-A:Ki-67",
-                "V3-A:BCL2",
+                "V3-A:AF700 - PI3K",
+                "V4-A:PI",
                 "UMAP_1",
                 "cluster",
             ],
-            &["CD3 (B1-A)", "Ki-67", "BCL2"],
+            &["CD3 (B1-A)", "Ki-67", "AF700 - PI3K"],
         ),
         (
             &[
@@ -106,6 +107,16 @@ fn only_markers_are_embedded_by_default() {
             Folder::new().with("a.fcs", fcs(channels, &blobs(20, channels.len(), 2, 1).times(100.0), ""));
         folder.run("convert a.fcs -o out.csv");
         assert_eq!(names(&folder.dataset("out.csv")), expected);
+    }
+}
+
+#[test]
+fn each_kind_of_instrument_gets_its_transform() {
+    for (instrument, transform) in
+        [("CytoFLEX S", "logicle"), ("DVSSCIENCES-CYTOF", "cofactor 5:"), ("Aurora", "cofactor 6000")]
+    {
+        let folder = Folder::new().with("a.fcs", fcs(&PANEL, &events(), &format!("|$CYT={instrument}")));
+        assert_says(folder.run("convert a.fcs -o out.npy"), transform);
     }
 }
 

@@ -2,17 +2,52 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
+/// The constants of [`exp`], as values.
+#[derive(Clone, Copy)]
+pub struct Exp {
+    round: f32,
+    log2_e: f32,
+    ln_2: f32,
+    series: [f32; 5],
+}
+
+impl Exp {
+    const PLAIN: Self = Self {
+        round: 12_582_912.0,
+        log2_e: LOG2_E,
+        ln_2: LN_2,
+        series: [1.0, 0.499_993, 0.166_665, 0.041_876, 0.008_369],
+    };
+
+    /// For a hot loop: see [`opaque`].
+    #[inline(always)]
+    pub fn hoisted() -> Self {
+        opaque(Self::PLAIN)
+    }
+
+    /// For x between -80 and 80.
+    #[inline(always)]
+    pub fn of(self, x: f32) -> f32 {
+        // Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the low bits.
+        let shifted = x * self.log2_e + self.round;
+        let (rest, [one, second, third, fourth, fifth]) =
+            (x - (shifted - self.round) * self.ln_2, self.series);
+        let square = rest * rest;
+        let series = (one + rest) + square * ((second + rest * third) + square * (fourth + rest * fifth));
+        f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+    }
+}
+
+/// Hides constants from the compiler in wasm. Chrome builds a constant vector anew at each use, even in a loop.
+#[inline(always)]
+pub fn opaque<T>(constants: T) -> T {
+    if cfg!(target_arch = "wasm32") { std::hint::black_box(constants) } else { constants }
+}
+
 /// e^x to a relative error of about 1e-6 (1e-5 near its ends), with x held between -80 and 80.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
-    // Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the low bits.
-    const ROUND: f32 = 12_582_912.0;
-    let x = x.clamp(-80.0, 80.0);
-    let shifted = x * LOG2_E + ROUND;
-    let rest = x - (shifted - ROUND) * LN_2;
-    let series =
-        1.0 + rest * (1.0 + rest * (0.499_993 + rest * (0.166_665 + rest * (0.041_876 + rest * 0.008_369))));
-    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+    Exp::PLAIN.of(x.clamp(-80.0, 80.0))
 }
 
 /// The natural logarithm of a positive, normal number, to about 1e-7.

@@ -3,7 +3,7 @@
 mod math;
 mod product;
 
-pub use math::{exp, ln, squared_distance, squared_distance_by};
+pub use math::{Exp, exp, ln, opaque, squared_distance, squared_distance_by};
 pub use product::{Segment, Sink, View, multiply};
 
 /// Evaluates `$body` compiled for the best instruction set of this processor, with `$simd` as its token. Only

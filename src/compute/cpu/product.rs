@@ -166,24 +166,20 @@ impl Task<'_> {
         self.pack_right(wide_panels, 0, VECTORS * lanes);
         self.pack_right(narrow_panels, wide, lanes);
 
+        let panels = [&*wide_panels, &*narrow_panels];
         let in_place = left.column_step == 1 && !left.ones;
         for top in self.rows.clone().step_by(STRIP) {
             let in_block = (top - self.rows.start) % BLOCK;
             if !in_place && in_block == 0 {
                 self.pack_left::<BLOCK>(block, top);
             }
-            let strip = if in_place {
+            if in_place {
                 // Rows past the end repeat the last one, and their sums are dropped.
                 let starts = std::array::from_fn(|row| (top + row).min(left.rows - 1) * left.row_step);
-                Strip { values: left.values, starts, step: 1 }
+                Strip::<1> { values: left.values, starts }.times_all::<S, VECTORS>(simd, panels, depth, sums);
             } else {
-                Strip { values: block, starts: std::array::from_fn(|row| in_block + row), step: BLOCK }
-            };
-            for (at, panel) in wide_panels.chunks_exact(depth * VECTORS * lanes).enumerate() {
-                strip.times::<S, VECTORS>(simd, panel, &mut sums[at * VECTORS * lanes..], width);
-            }
-            for (at, panel) in narrow_panels.chunks_exact(depth * lanes).enumerate() {
-                strip.times::<S, 1>(simd, panel, &mut sums[wide + at * lanes..], width);
+                let starts = std::array::from_fn(|row| in_block + row);
+                Strip::<BLOCK> { values: block, starts }.times_all::<S, VECTORS>(simd, panels, depth, sums);
             }
             for (row, sums) in (top..self.rows.end).zip(sums.chunks_exact(width)) {
                 let (column, len) = (self.columns.start, self.columns.len());
@@ -259,33 +255,71 @@ fn transpose(source: &[f32], line_step: usize, count: usize, panel: &mut [f32], 
 }
 
 /// [`STRIP`] rows of the left factor.
-struct Strip<'a> {
+struct Strip<'a, const STEP: usize> {
     values: &'a [f32],
     starts: [usize; STRIP],
-    step: usize,
 }
 
-impl Strip<'_> {
-    /// The register tile: this strip times one panel, written to rows of `sums` that lie `width` apart.
+/// Levels of depth in one turn of the inner loop. A browser spends several instructions on each turn and address.
+const UNROLL: usize = if cfg!(target_arch = "wasm32") { 8 } else { 1 };
+
+impl<const STEP: usize> Strip<'_, STEP> {
     #[inline(always)]
-    fn times<S: Simd, const VECTORS: usize>(&self, simd: S, panel: &[f32], sums: &mut [f32], width: usize) {
+    fn times_all<S: Simd, const VECTORS: usize>(
+        &self,
+        simd: S,
+        [wide, narrow]: [&[f32]; 2],
+        depth: usize,
+        sums: &mut [f32],
+    ) {
+        let (lanes, width) = (S::f32s::LEN, sums.len() / STRIP);
+        for (at, panel) in wide.chunks_exact(depth * VECTORS * lanes).enumerate() {
+            self.times::<S, VECTORS>(simd, panel, &mut sums[at * VECTORS * lanes..], width);
+        }
+        for (at, panel) in narrow.chunks_exact(depth * lanes).enumerate() {
+            self.times::<S, 1>(simd, panel, &mut sums[wide.len() / depth + at * lanes..], width);
+        }
+    }
+
+    /// Adds `LEVELS` levels of depth from `first` on. `lines` holds as many lines of a panel.
+    #[inline(always)]
+    fn add<S: Simd, const VECTORS: usize, const LEVELS: usize>(
+        &self,
+        simd: S,
+        tile: &mut [[S::f32s; VECTORS]; STRIP],
+        first: usize,
+        lines: &[f32],
+    ) {
         let lanes = S::f32s::LEN;
-        let lines = panel.chunks_exact(VECTORS * lanes);
-        assert!(self.starts[STRIP - 1] + (lines.len() - 1) * self.step < self.values.len());
-        let mut tile = [[S::f32s::splat(simd, 0.0); VECTORS]; STRIP];
-        for (depth, line) in lines.enumerate() {
+        // SAFETY: the starts rise, and `times` asserts that the last read from the last of them is in bounds.
+        let rows = self.starts.map(|start| unsafe { self.values.get_unchecked(start + first * STEP..) });
+        for level in 0..LEVELS {
             let mut right = [S::f32s::splat(simd, 0.0); VECTORS];
-            for (vector, values) in right.iter_mut().zip(line.chunks_exact(lanes)) {
-                *vector = S::f32s::from_slice(simd, values);
+            for (at, vector) in right.iter_mut().enumerate() {
+                *vector = S::f32s::from_slice(simd, &lines[(level * VECTORS + at) * lanes..][..lanes]);
             }
-            for (row, start) in tile.iter_mut().zip(self.starts) {
-                // SAFETY: the starts rise, and the assertion covers the last read from the last of them.
-                let left =
-                    S::f32s::splat(simd, unsafe { *self.values.get_unchecked(start + depth * self.step) });
-                for (sum, right) in row.iter_mut().zip(right) {
+            for (sums, row) in tile.iter_mut().zip(rows) {
+                // SAFETY: as above.
+                let left = S::f32s::splat(simd, unsafe { *row.get_unchecked(level * STEP) });
+                for (sum, right) in sums.iter_mut().zip(right) {
                     *sum = left.mul_add(right, *sum);
                 }
             }
+        }
+    }
+
+    /// The register tile: this strip times one panel, written to rows of `sums` that lie `width` apart.
+    #[inline(always)]
+    fn times<S: Simd, const VECTORS: usize>(&self, simd: S, panel: &[f32], sums: &mut [f32], width: usize) {
+        let (lanes, line) = (S::f32s::LEN, VECTORS * S::f32s::LEN);
+        let (depth, turns) = (panel.len() / line, panel.chunks_exact(UNROLL * line));
+        assert!(self.starts[STRIP - 1] + (depth - 1) * STEP < self.values.len());
+        let (mut tile, rest) = ([[S::f32s::splat(simd, 0.0); VECTORS]; STRIP], turns.remainder());
+        for (turn, lines) in turns.enumerate() {
+            self.add::<S, VECTORS, UNROLL>(simd, &mut tile, turn * UNROLL, lines);
+        }
+        for (at, lines) in rest.chunks_exact(line).enumerate() {
+            self.add::<S, VECTORS, 1>(simd, &mut tile, depth - depth % UNROLL + at, lines);
         }
         for (at, row) in tile.iter().enumerate() {
             for (sum, target) in row.iter().zip(sums[at * width..][..VECTORS * lanes].chunks_exact_mut(lanes))

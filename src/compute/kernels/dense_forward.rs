@@ -1,5 +1,5 @@
 use super::product::tiles;
-use crate::compute::cpu::{Segment, Sink, View, exp, multiply};
+use crate::compute::cpu::{Exp, Segment, Sink, View, multiply, opaque};
 use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
 
 pub const SHADER: Shader = shader!("dense_forward", "tiled_product");
@@ -82,11 +82,13 @@ impl Sink<2> for Activate<'_> {
                 }
             }
             Activation::Silu => {
+                // The limits keep later products clear of subnormal numbers, which are very slow.
+                let (exp, [one, low, high]) = (Exp::hoisted(), opaque([1.0, -30.0, 30.0]));
                 for (value, (output, slope)) in places {
-                    // The floor keeps later products clear of subnormal numbers, which are very slow.
-                    let gate = 1.0 / (1.0 + exp(if value < -30.0 { 30.0 } else { -value }));
+                    let above = if -value < low { low } else { -value };
+                    let gate = one / (one + exp.of(if high < above { high } else { above }));
                     *output = value * gate;
-                    *slope = gate + value * gate * (1.0 - gate);
+                    *slope = gate + value * gate * (one - gate);
                 }
             }
         }

@@ -2,7 +2,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::DenseShape;
 use super::product::tiles;
-use crate::compute::cpu::{Segment, Sink, View, multiply};
+use crate::compute::cpu::{Segment, Sink, View, multiply, opaque};
 use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
 
 pub const SHADER: Shader = shader!("dense_update", "tiled_product");
@@ -61,13 +61,15 @@ impl Sink<3> for AdamStep {
     fn take(&self, segment: Segment, [weights, firsts, seconds]: [&mut [f32]; 3]) {
         // The moments of a dead unit decay into subnormal numbers, which are very slow on many processors.
         let flush = |value: f32, least: f32| if value.abs() < least { 0.0 } else { value };
+        let [least_gradient, least_first, least_second] = opaque([1e-16, 1e-20, 1e-36]);
         let Self { rate, first_decay, second_decay, epsilon } = *self;
         for (((&gradient, weight), first), second) in
             segment.sums.iter().zip(weights).zip(firsts).zip(seconds)
         {
-            let gradient = flush(gradient, 1e-16);
-            *first = flush(first_decay * *first + (1.0 - first_decay) * gradient, 1e-20);
-            *second = flush(second_decay * *second + (1.0 - second_decay) * gradient * gradient, 1e-36);
+            let gradient = flush(gradient, least_gradient);
+            *first = flush(first_decay * *first + (1.0 - first_decay) * gradient, least_first);
+            *second =
+                flush(second_decay * *second + (1.0 - second_decay) * gradient * gradient, least_second);
             *weight -= rate * *first / (second.sqrt() + epsilon);
         }
     }

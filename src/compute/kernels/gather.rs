@@ -29,13 +29,13 @@ impl Kernel for Gather<'_> {
 
     fn run_on_cpu(&self) {
         let (shard, indices, mut output) = (self.shard.host(), self.indices.host(), self.output.host_mut());
+        let rows = shard.len() / self.columns;
         for (&row, target) in
             indices[self.start..][..self.count].iter().zip(output.chunks_exact_mut(self.columns))
         {
-            if let Some(source) =
-                shard.chunks_exact(self.columns).nth((row as usize).wrapping_sub(self.first_row))
-            {
-                target.copy_from_slice(source);
+            let own = (row as usize).wrapping_sub(self.first_row);
+            if own < rows {
+                target.copy_from_slice(&shard[own * self.columns..][..self.columns]);
             }
         }
     }

@@ -1,5 +1,6 @@
 // The worker that draws.
 
+import { signal } from "@preact/signals";
 import type { Calls } from "./calls";
 import { Connection } from "./connection";
 import type { Values } from "./protocol";
@@ -7,12 +8,19 @@ import type { Values } from "./protocol";
 /** What a legend needs of some values that the painter keeps. */
 export type Colours = { key: number } & ({ low: number; high: number } | { names: string[]; sizes: number[] });
 
+/** A new painter has none of the maps. */
+export const restarts = signal(0);
+
 let connection: Promise<Connection> | undefined;
 let nextKey = 0;
 
 export async function paint<Name extends keyof Calls>(name: Name, ...parameters: Parameters<Calls[Name]>) {
-  if (!connection || (await connection).dead) connection = Connection.start("core");
-  return (await connection).call(name, ...parameters);
+  const before = connection;
+  if (!before || ((await before).dead && connection === before)) {
+    connection = Connection.start("core");
+    if (before) restarts.value++;
+  }
+  return (await (connection as Promise<Connection>)).call(name, ...parameters);
 }
 
 export const keepScene = (points: Parameters<Calls["keepScene"]>[1], rows?: Uint32Array) =>

@@ -3,6 +3,7 @@
 import { batch } from "@preact/signals";
 import { Crash } from "../engine/connection";
 import { ask, control, device, isDead, listeners, needsRareReaders, restart } from "../engine/engine";
+import { restarts } from "../engine/painter";
 import { rebuild, snapshot } from "./session";
 import { busy, notify, problem, progress, status } from "./store";
 
@@ -11,6 +12,7 @@ let queue: Promise<unknown> = Promise.resolve();
 let stops = 0;
 let waiting = 0;
 let quiet = false;
+let reviving = false;
 
 listeners.add((event) => {
   if (quiet) return;
@@ -20,8 +22,13 @@ listeners.add((event) => {
 
 async function revive(module?: "full") {
   status.value = module ? "Loading the reader for this format" : "Restarting";
-  await restart(module);
-  await quietly(() => rebuild(snapshot()));
+  reviving = true;
+  try {
+    await restart(module);
+    await quietly(() => rebuild(snapshot()));
+  } finally {
+    reviving = false;
+  }
 }
 
 async function attempt<T>(job: () => Promise<T>) {
@@ -91,6 +98,11 @@ export async function work<T>(
   });
   return result;
 }
+
+// A painter that is replaced during other work is being filled by that work's own recovery.
+restarts.subscribe((count) => {
+  if (count > 0 && !reviving) work("Restarting", () => revive());
+});
 
 export function stop() {
   stops++;
