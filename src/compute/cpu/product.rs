@@ -319,7 +319,7 @@ impl<const STEP: usize> Strip<'_, STEP> {
             self.add::<S, VECTORS, UNROLL>(simd, &mut tile, turn * UNROLL, lines);
         }
         for (at, lines) in rest.chunks_exact(line).enumerate() {
-            self.add::<S, VECTORS, 1>(simd, &mut tile, depth - depth % UNROLL + at, lines);
+            self.add::<S, VECTORS, 1>(simd, &mut tile, depth - rest.len() / line + at, lines);
         }
         for (at, row) in tile.iter().enumerate() {
             for (sum, target) in row.iter().zip(sums[at * width..][..VECTORS * lanes].chunks_exact_mut(lanes))
