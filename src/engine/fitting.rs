@@ -10,11 +10,9 @@ use crate::io::{self, Dataset, Source, names};
 use crate::job::{Job, Monitor};
 use crate::methods::{self, Mapper, Method, Metric, Placement, Settings, Training};
 use crate::model::{About, Model};
-use crate::prep::Prepared;
 use crate::{Error, Matrix, Result, plane};
 
 const PLACING: &str = "Placing the rows";
-const PLACED_VALUES: usize = 1 << 20;
 
 impl Engine {
     fn keep(&self, run: Run) -> Box<Map> {
@@ -52,9 +50,20 @@ impl Engine {
         loaded.cache.set(cache);
         let (mapper, stopped, job) = (mapper?, self.watch.take_stop(), job.phase(PLACING, share, 1.0));
 
+        let mut methods = paragraph(data, settings, &mapper, &account, &device.description());
+        methods.extend(trained_on.map(|title| format!(" The map learnt from the labels \"{title}\".")));
+        methods.extend(stopped.then(|| format!(" Training was stopped at step {reached}.")));
+        let about = About {
+            recipe: prepared.recipe.clone(),
+            settings: settings.clone(),
+            used_labels: trained_on.is_some(),
+            frame: [0.0; 4],
+            methods,
+        };
+        let mut model = Model { about, mapper };
         let placement = match loaded.fitted.rows == prepared.rows() {
-            true => self.place_matrix(&mapper, &loaded.fitted, job).await?,
-            false => self.place_files(&mapper, prepared, job).await?.0,
+            true => self.place_matrix(&model.mapper, &loaded.fitted, job).await?,
+            false => self.place_files(&model, prepared, job).await?.0,
         };
         let [left, bottom, right, top] = plane::bounds(&placement.positions);
         if left == right && bottom == top {
@@ -63,19 +72,10 @@ impl Engine {
             ));
         }
         let margin = 0.05 * (right - left).max(top - bottom);
-        let mut methods = paragraph(data, settings, &mapper, &account, &device.description());
-        methods.extend(trained_on.map(|title| format!(" The map learnt from the labels \"{title}\".")));
-        methods.extend(stopped.then(|| format!(" Training was stopped at step {reached}.")));
-        let about = About {
-            recipe: prepared.recipe.clone(),
-            settings: settings.clone(),
-            used_labels: trained_on.is_some(),
-            frame: [left - margin, bottom - margin, right + margin, top + margin],
-            methods,
-        };
+        model.about.frame = [left - margin, bottom - margin, right + margin, top + margin];
         Ok(Reply::Map(self.keep(Run {
             title: settings.method.title().to_owned(),
-            model: Some(Rc::new(Model { about, mapper })),
+            model: Some(Rc::new(model)),
             data: Some(data.clone()),
             trained_on: trained_on.map(str::to_owned),
             placement,
@@ -111,41 +111,6 @@ impl Engine {
         job.checkpoint(1, 1).await.map(|()| mapper)
     }
 
-    async fn place_matrix(&self, mapper: &Mapper, rows: &Matrix, job: Job<'_>) -> Result<Placement> {
-        let (mut all, size) = (Placement::default(), (PLACED_VALUES / rows.columns.max(64)).max(256));
-        for start in (0..rows.rows).step_by(size) {
-            job.checkpoint(start, rows.rows).await?;
-            all.append(
-                mapper
-                    .place(
-                        &self.device(),
-                        &rows.select_rows(start..rows.rows.min(start + size)),
-                        Job::unwatched(),
-                    )
-                    .await?,
-            );
-        }
-        Ok(all)
-    }
-
-    /// Also returns how many values were missing.
-    async fn place_files(
-        &self,
-        mapper: &Mapper,
-        data: &Prepared,
-        job: Job<'_>,
-    ) -> Result<(Placement, usize)> {
-        let (mut all, mut missing) = (Placement::default(), 0);
-        all.positions.reserve_exact(data.rows());
-        for chunk in data.chunks() {
-            job.checkpoint(chunk.rows.start, data.rows()).await?;
-            let (rows, filled) = data.embedded(&chunk)?;
-            all.append(mapper.place(&self.device(), &rows, Job::unwatched()).await?);
-            missing += filled;
-        }
-        Ok((all, missing))
-    }
-
     pub(super) async fn open_model(
         &self,
         source: &Source,
@@ -169,8 +134,7 @@ impl Engine {
         if prepared.rows() == 0 {
             return Err(Error::input("No row of these files passes the model's gates."));
         }
-        let (placement, missing) =
-            self.place_files(&model.mapper, &prepared, job.phase(PLACING, 0.3, 1.0)).await?;
+        let (placement, missing) = self.place_files(model, &prepared, job.phase(PLACING, 0.3, 1.0)).await?;
         Ok(self.keep(Run {
             title: run.title.clone(),
             model: Some(model.clone()),

@@ -8,6 +8,7 @@ mod exporting;
 mod fitting;
 mod grouping;
 mod opening;
+mod placing;
 mod questions;
 mod run;
 mod self_check;
@@ -20,9 +21,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use command::{Clustering, Command, Control, Export, Field, MapFormat, Question, RunId, Selection, Task};
-pub use event::{DataSummary, Event, FileSummary, Map, Reply, RowDetail, RunInfo, Saliency, Scores};
+pub use event::{DataSummary, Event, FileSummary, Map, Placed, Reply, RowDetail, RunInfo, Saliency, Scores};
 pub use opening::{Input, Role, read_datasets};
-pub use watch::Shell;
+pub use watch::{Helpers, Shell};
 
 use crate::compute::{Backend, Device};
 use crate::job::{Job, Monitor};
@@ -96,6 +97,11 @@ impl Engine {
             Task::Fit { settings, labels } => return self.fit(settings, labels.as_deref(), job).await,
             Task::Project { run } => {
                 return Ok(Reply::Map(self.project(&*self.run(*run)?, files, job).await?));
+            }
+            Task::Assist { run } => {
+                let model = self.run(*run)?.model()?.clone();
+                let data = self.prepare_for(&model.about.recipe, files, job).await?;
+                return Ok(Reply::Placed(Placed::new(self.place_files(&model, &data, job).await?)));
             }
             Task::Import { layer } => return self.import(files, layer.as_deref()),
             Task::Score { run, k, sample } => return self.score(&*self.run(*run)?, *k, *sample, job).await,

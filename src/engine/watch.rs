@@ -9,8 +9,10 @@ use std::time::Duration;
 use futures_channel::oneshot;
 use web_time::Instant;
 
-use super::Event;
+use super::{Event, Placed};
+use crate::io::Source;
 use crate::job::{Job, Loss, Monitor, Progress};
+use crate::model::Model;
 use crate::{Bulk, Matrix};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
@@ -28,10 +30,21 @@ pub trait Shell {
         false
     }
 
+    /// Starts other engines on placing these files. A shell that has threads needs none.
+    fn share(&self, _model: &Model, _files: &[&Source]) -> Option<Box<dyn Helpers>> {
+        None
+    }
+
     /// Resolves once waiting messages have been delivered.
     fn breathe(&self) -> Pin<Box<dyn Future<Output = ()> + '_>> {
         Box::pin(std::future::ready(()))
     }
+}
+
+/// They stop when this is dropped.
+pub trait Helpers {
+    /// A file's result, if it is ready.
+    fn take(&self, file: usize) -> Option<Placed>;
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,10 +1,16 @@
 //! Parquet tables with flat columns.
 
+use std::io::Read;
+use std::sync::Arc;
+
+use bytes::Bytes;
 use parquet::basic::{Compression, ConvertedType, LogicalType};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::column::page::{Page, PageMetadata, PageReader};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::DataType;
-use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::errors::{ParquetError, Result as Reading};
+use parquet::file::metadata::RowGroupMetaData;
+use parquet::file::reader::{FileReader, SerializedFileReader, SerializedPageReader};
 
 use super::dataset::{check_shape, origin_of};
 use super::{Column, Dataset, Kind, Labels, Source, names};
@@ -15,7 +21,8 @@ const MOST_VALUES: u64 = if cfg!(target_arch = "wasm32") { 1 << 27 } else { 1 <<
 
 pub(super) fn read(source: &Source) -> Result<Dataset> {
     let damaged = |error: ParquetError| source.error(format!("it is truncated or damaged ({error})."));
-    let file = SerializedFileReader::new(bytes::Bytes::from(source.read_all()?)).map_err(damaged)?;
+    let bytes = Bytes::from(source.read_all()?);
+    let file = SerializedFileReader::new(bytes.clone()).map_err(damaged)?;
     let (about, groups) = (file.metadata().file_metadata(), file.metadata().row_groups());
     let (rows, width) =
         check_shape(source, about.num_rows() as u64, about.schema_descr().num_columns() as u64)?;
@@ -25,8 +32,10 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
         );
     }
     let mut codecs = groups.iter().flat_map(|group| group.columns()).map(|column| column.compression());
-    if codecs.any(|codec| matches!(codec, Compression::ZSTD(_) | Compression::BROTLI(_))) {
-        return Err(source.error("it is compressed with zstd or Brotli. Save it with snappy, gzip or LZ4."));
+    if codecs.any(|codec| matches!(codec, Compression::BROTLI(_) | Compression::LZO)) {
+        return Err(
+            source.error("it is compressed with Brotli or LZO. Save it with snappy, zstd, gzip or LZ4.")
+        );
     }
     let (mut columns, mut values, mut texts, mut notes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (at, field) in about.schema_descr().columns().iter().enumerate() {
@@ -41,9 +50,9 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
         }
         let unsigned = field.converted_type() == ConvertedType::UINT_32;
         let (mut numbers, mut words) = (Vec::new(), Vec::new());
-        for group in (0..groups.len()).filter(|_| !is_odd) {
+        for group in groups.iter().filter(|_| !is_odd) {
             let present = field.max_def_level();
-            match file.get_row_group(group).and_then(|group| group.get_column_reader(at)).map_err(damaged)? {
+            match column_reader(&bytes, group, at).map_err(damaged)? {
                 ColumnReader::BoolColumnReader(cells) => {
                     extend(&mut numbers, cells, present, |&cell| f64::from(cell))
                 }
@@ -84,13 +93,66 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
     Ok(Dataset { notes, ..Dataset::new(source, Kind::Table, rows, columns, values) }.with_texts(texts))
 }
 
+fn column_reader(file: &Bytes, group: &RowGroupMetaData, at: usize) -> Reading<ColumnReader> {
+    let column = group.column(at);
+    let is_zstd = matches!(column.compression(), Compression::ZSTD(_));
+    let codec = if is_zstd { Compression::UNCOMPRESSED } else { column.compression() };
+    let about = column.clone().into_builder().set_compression(codec).build()?;
+    let pages = SerializedPageReader::new(Arc::new(file.clone()), &about, group.num_rows() as usize, None)?;
+    Ok(get_column_reader(
+        column.column_descr_ptr(),
+        if is_zstd { Box::new(Zstd(pages)) } else { Box::new(pages) },
+    ))
+}
+
+/// The library's own zstd is C code, which neither the page nor a plain Rust installation can build. Polars writes
+/// zstd by default.
+struct Zstd(SerializedPageReader<Bytes>);
+
+impl PageReader for Zstd {
+    fn get_next_page(&mut self) -> Reading<Option<Page>> {
+        let mut page = self.0.get_next_page()?;
+        let (buffer, plain) = match &mut page {
+            None | Some(Page::DataPageV2 { is_compressed: false, .. }) => return Ok(page),
+            Some(Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) => (buf, 0),
+            Some(Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. }) => {
+                (buf, def_levels_byte_len.saturating_add(*rep_levels_byte_len) as usize)
+            }
+        };
+        let (levels, packed) = buffer.split_at(plain.min(buffer.len()));
+        let mut unpacked = levels.to_vec();
+        if !packed.is_empty() {
+            let decoder = ruzstd::decoding::StreamingDecoder::new(packed).map_err(std::io::Error::other)?;
+            decoder.take(i32::MAX as u64).read_to_end(&mut unpacked)?;
+        }
+        *buffer = unpacked.into();
+        Ok(page)
+    }
+
+    fn peek_next_page(&mut self) -> Reading<Option<PageMetadata>> {
+        self.0.peek_next_page()
+    }
+
+    fn skip_next_page(&mut self) -> Reading<()> {
+        self.0.skip_next_page()
+    }
+}
+
+impl Iterator for Zstd {
+    type Item = Reading<Page>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.get_next_page().transpose()
+    }
+}
+
 /// Appends a column's cells. One whose level is below `present` is null.
 fn extend<T: DataType, Cell>(
     cells: &mut Vec<Option<Cell>>,
     mut reader: ColumnReaderImpl<T>,
     present: i16,
     convert: impl Fn(&T::T) -> Cell,
-) -> std::result::Result<(), ParquetError> {
+) -> Reading<()> {
     loop {
         let (mut levels, mut values) = (Vec::new(), Vec::new());
         let (count, ..) = reader.read_records(1 << 16, Some(&mut levels), None, &mut values)?;

@@ -1,5 +1,6 @@
 //! A named file that can be read again, at any place, without being held in memory.
 
+use std::any::Any;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
@@ -9,7 +10,7 @@ use crate::{Error, Result};
 /// Compressed files are unpacked into memory.
 const MOST_UNPACKED_BYTES: u64 = if cfg!(target_arch = "wasm32") { 1 << 30 } else { 1 << 33 };
 
-pub trait Bytes: Send + Sync {
+pub trait Bytes: Any + Send + Sync {
     fn size(&self) -> u64;
     /// The range lies within the file.
     fn fill(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()>;
@@ -67,6 +68,11 @@ impl Source {
     #[expect(clippy::len_without_is_empty, reason = "an empty file is an error, not a case")]
     pub fn len(&self) -> u64 {
         self.bytes.size()
+    }
+
+    /// What it was made from, unless it has been unpacked since.
+    pub fn made_from<T: Bytes>(&self) -> Option<&T> {
+        (&*self.bytes as &dyn Any).downcast_ref()
     }
 
     /// In lower case, and without `.gz`.

@@ -30,13 +30,14 @@ def test_npz(lowland):
     assert_read(lowland, "a.npz", ["kind", "y"])
 
 
-@pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "lz4"])
-def test_parquet(lowland, compression):
+@pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "lz4", "zstd"])
+@pytest.mark.parametrize("pages", ["1.0", "2.0"])
+def test_parquet(lowland, compression, pages):
     columns = {
         name: VALUES[:, at].astype(dtype) for at, (name, dtype) in enumerate({"a": "f4", "b": "i8", "c": "u1"}.items())
     }
     table = pyarrow.table({**columns, "kind": KINDS, "day": [datetime.date(2020, 1, 1)] * 8})
-    pyarrow.parquet.write_table(table, "a.parquet", compression=compression, row_group_size=3)
+    pyarrow.parquet.write_table(table, "a.parquet", compression=compression, row_group_size=3, data_page_version=pages)
     assert_read(lowland, "a.parquet", ["kind"])
 
 

@@ -5,9 +5,10 @@ use std::io;
 use std::pin::Pin;
 use std::rc::Rc;
 
-use js_sys::{Function, Promise, Uint8Array};
-use lowland::engine::{self, Event, Input, Role, Shell};
+use js_sys::{Promise, Uint8Array};
+use lowland::engine::{self, Event, Helpers, Input, Placed, Role, Shell};
 use lowland::io::{Bytes, Source};
+use lowland::model::Model;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{File, FileReaderSync};
@@ -35,14 +36,49 @@ impl Bytes for BrowserFile {
     }
 }
 
-struct Page {
-    emit: Function,
-    breathe: Function,
+#[wasm_bindgen]
+extern "C" {
+    /// `host` in `www/src/worker/main.ts`.
+    pub type Host;
+    #[wasm_bindgen(method)]
+    fn post(this: &Host, event: JsValue);
+    #[wasm_bindgen(method)]
+    fn rest(this: &Host) -> Promise;
+    #[wasm_bindgen(method)]
+    fn pool(this: &Host, model: Vec<u8>, files: Vec<File>) -> Pool;
+
+    type Pool;
+    #[wasm_bindgen(method)]
+    fn take(this: &Pool, file: usize) -> JsValue;
+    #[wasm_bindgen(method)]
+    fn close(this: &Pool);
 }
 
-impl Shell for Page {
+struct Workers(Pool);
+
+impl Helpers for Workers {
+    fn take(&self, file: usize) -> Option<Placed> {
+        from_js(self.0.take(file)).ok().flatten()
+    }
+}
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl Shell for Host {
     fn emit(&self, event: Event) {
-        self.emit.call1(&JsValue::NULL, &to_js(&event)).expect("events can be posted");
+        self.post(to_js(&event));
+    }
+
+    fn share(&self, model: &Model, files: &[&Source]) -> Option<Box<dyn Helpers>> {
+        let files = files
+            .iter()
+            .map(|source| Some(source.made_from::<BrowserFile>()?.0.clone()))
+            .collect::<Option<_>>()?;
+        Some(Box::new(Workers(self.pool(model.to_bytes(&[]), files))))
     }
 
     fn shows_snapshots(&self) -> bool {
@@ -50,8 +86,7 @@ impl Shell for Page {
     }
 
     fn breathe(&self) -> Pin<Box<dyn Future<Output = ()> + '_>> {
-        let breath: Promise = self.breathe.call0(&JsValue::NULL).expect("a breath can be taken").into();
-        Box::pin(async { drop(JsFuture::from(breath).await) })
+        Box::pin(async { drop(JsFuture::from(self.rest()).await) })
     }
 }
 
@@ -60,9 +95,8 @@ pub struct Engine(Rc<engine::Engine>);
 
 #[wasm_bindgen]
 impl Engine {
-    /// `breathe` returns a promise that resolves once waiting messages have been delivered.
-    pub async fn open(backend: JsValue, emit: Function, breathe: Function) -> Result<Engine, JsError> {
-        Ok(Self(Rc::new(engine::Engine::new(Rc::new(Page { emit, breathe }), from_js(backend)?).await?)))
+    pub async fn open(backend: JsValue, host: Host) -> Result<Engine, JsError> {
+        Ok(Self(Rc::new(engine::Engine::new(Rc::new(host), from_js(backend)?).await?)))
     }
 
     pub fn execute(&self, command: JsValue, files: Vec<File>) -> Result<Promise, JsError> {

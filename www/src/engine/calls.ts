@@ -26,8 +26,7 @@ export interface Drawing {
 
 export interface Calls {
   start(module: WebAssembly.Module): Promise<void>;
-  /** The bytes of WebAssembly memory. */
-  memory(): number;
+
   openEngine(backend: string): Promise<void>;
   execute(command: unknown, files: File[]): Promise<unknown>;
   /** `points` is x and y in turn, or a list of each. */

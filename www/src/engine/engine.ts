@@ -1,7 +1,8 @@
 // The engine's worker, as typed tasks and questions.
 
 import { signal } from "@preact/signals";
-import { Connection, type ModuleName } from "./connection";
+import type { Connection } from "./connection";
+import { type ModuleName, startWorker } from "./modules";
 import type { Control, EngineEvent, Questions, Tasks } from "./protocol";
 
 export const device = signal<Questions["Device"][1] | null>(null);
@@ -13,7 +14,7 @@ let module: ModuleName = "core";
 let current: Promise<Connection> | undefined;
 
 async function start() {
-  const connection = await Connection.start(module, (event) => {
+  const connection = await startWorker(module, (event) => {
     for (const listener of listeners) listener(event);
   });
   const asked = new URLSearchParams(location.search).get("backend");

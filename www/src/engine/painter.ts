@@ -2,7 +2,8 @@
 
 import { signal } from "@preact/signals";
 import type { Calls } from "./calls";
-import { Connection } from "./connection";
+import type { Connection } from "./connection";
+import { startWorker } from "./modules";
 import type { Values } from "./protocol";
 
 /** What a legend needs of some values that the painter keeps. */
@@ -17,7 +18,7 @@ let nextKey = 0;
 export async function paint<Name extends keyof Calls>(name: Name, ...parameters: Parameters<Calls[Name]>) {
   const before = connection;
   if (!before || ((await before).dead && connection === before)) {
-    connection = Connection.start("core");
+    connection = startWorker("core");
     if (before) restarts.value++;
   }
   return (await (connection as Promise<Connection>)).call(name, ...parameters);

@@ -1,6 +1,6 @@
 // The built-in examples, and links to them.
 
-import { fetchBlob } from "../engine/connection";
+import { fetchBlob } from "../engine/modules";
 import type { Settings } from "../engine/protocol";
 import { openFiles } from "./opening";
 import { run } from "./running";

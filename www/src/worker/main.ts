@@ -4,19 +4,27 @@ import init, { Engine } from "lowland-wasm";
 import { type Calls, type Request, type Response, transferables } from "../engine/calls";
 import type { EngineEvent } from "../engine/protocol";
 import { drawing } from "./drawing";
+import { share } from "./pool";
 
 let engine: Engine;
-let memory: WebAssembly.Memory;
+let compiled: WebAssembly.Module;
 
 const respond = (response: Response) => postMessage(response, { transfer: transferables(response) });
 
 /** Unlike a timer, a message is never delayed in a hidden tab. */
 const channel = new MessageChannel();
-const breathe = () =>
-  new Promise((resolve) => {
-    channel.port1.onmessage = resolve;
-    channel.port2.postMessage(null);
-  });
+
+/** What the engine needs from a browser. */
+const host = {
+  post: (event: EngineEvent) => respond({ event }),
+  /** Resolves once waiting messages have been delivered. */
+  rest: () =>
+    new Promise((resolve) => {
+      channel.port1.onmessage = resolve;
+      channel.port2.postMessage(null);
+    }),
+  pool: (model: Uint8Array<ArrayBuffer>, files: File[]) => share(compiled, model, files),
+};
 
 // wgpu names limits that older browsers do not know, and one unknown name fails the request. Lowland needs only
 // the defaults, so it asks for none.
@@ -31,11 +39,11 @@ if (adapters) {
 const calls: Calls = {
   ...drawing,
   async start(module) {
-    memory = (await init({ module_or_path: module })).memory;
+    compiled = module;
+    await init({ module_or_path: module });
   },
-  memory: () => memory.buffer.byteLength,
   async openEngine(backend) {
-    engine = await Engine.open(backend, (event: EngineEvent) => respond({ event }), breathe);
+    engine = await Engine.open(backend, host);
   },
   execute: (command, files) => engine.execute(command, files),
 };
