@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = ROOT / "target" / "release" / "lowland"
+PROGRAM = ROOT / "target" / "debug" / "lowland"
 
 
 @pytest.fixture
