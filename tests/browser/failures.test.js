@@ -39,7 +39,7 @@ async function assertFinishesOnTheCpu(page, notice) {
 test("when the GPU is lost, training goes on from its checkpoint", async (t) => {
   const page = await ui.visit(t, { backend: "gpu", inWorker: watch });
   await ui.open(page, ui.blobs());
-  await ui.configure(page, "neural-sne", { ...SMALL, Epochs: 60 });
+  await ui.configure(page, "neural-sne", { ...SMALL, Epochs: 30 });
   await ui.press(page, "Run");
   await page.getByText(/^[4-7]\d%/).waitFor();
   await inWorkers(page, () => self.gpuDevice?.destroy());

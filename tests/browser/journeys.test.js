@@ -6,13 +6,20 @@ import { test } from "node:test";
 import { unzipSync } from "fflate";
 import * as ui from "./support.js";
 
-const BRIEF = { Layers: "24, 16", "Batch size": 64, Epochs: 2 };
+const BRIEF = { Layers: "24, 16", "Batch size": 32, Epochs: 8 };
 const LEFT_HALF = [
   [0.01, 0.01],
   [0.5, 0.01],
   [0.5, 0.99],
   [0.01, 0.99],
 ];
+
+async function learnFromFew(page) {
+  await ui.press(page, "Columns");
+  await ui.type(page, "Rows to learn from", 300);
+  await page.getByText("learns from 300 rows").waitFor();
+  await ui.press(page, "Close");
+}
 
 async function click(page, name) {
   await ui.press(page, name);
@@ -29,6 +36,7 @@ for (const backend of ui.BACKENDS) {
       /6,000 rows/,
     );
     await page.getByText("arcsinh with cofactor 5").waitFor();
+    await learnFromFew(page);
     await ui.run(page, "neural-sne", BRIEF);
     await ui.press(page, "Groups");
     await click(page, "Leiden");
@@ -54,6 +62,7 @@ for (const backend of ui.BACKENDS) {
   test(`a saved model counts a second donor's cells (${backend})`, ui.needsData, async (t) => {
     const first = await ui.visit(t, { backend });
     await ui.open(first, ui.data("flow/omip021_donor1.fcs"));
+    await learnFromFew(first);
     await ui.run(first, "neural-sne", BRIEF);
     await ui.press(first, "Lasso");
     await ui.drag(first, ".map-view canvas", LEFT_HALF);
@@ -74,7 +83,7 @@ for (const backend of ui.BACKENDS) {
   });
 
   test(`a class follows a link to a lesson on MNIST (${backend})`, async (t) => {
-    const hash = "#example=mnist&method=autoencoder&layers=32&batch=200&epochs=2&learning_rate=0.01&seed=3";
+    const hash = "#example=mnist&method=autoencoder&layers=16&batch=256&epochs=1&learning_rate=0.01&seed=3";
     const page = await ui.visit(t, { backend, hash });
     await ui.until(page, /Done. 10,000 rows/);
     await page.getByLabel(/^Map\./).press("Enter");

@@ -1,7 +1,7 @@
 // Making, showing and removing runs.
 
 import { batch, effect } from "@preact/signals";
-import { control, filesOf, listeners, task } from "../engine/engine";
+import { control, device, filesOf, listeners, task } from "../engine/engine";
 import { free, keepScene } from "../engine/painter";
 import type { MapReply, Settings } from "../engine/protocol";
 import { count, duration } from "../format";
@@ -12,7 +12,8 @@ import { colouring, data, type Run, runs, shown, training, updateRun } from "./s
 import { inBackground, quietly, work } from "./work";
 
 const MOST_FRAMES = 120;
-const QUICK_SCORE = { k: 30, n: 2000 };
+/** An emulated GPU would hold up the next task for a minute. */
+const quickScore = () => ({ k: 30, n: device.value?.description.includes("in software") ? 300 : 2000 });
 
 listeners.add(async (event) => {
   const scene = "Snapshot" in event && (await keepScene(event.Snapshot.positions, event.Snapshot.rows));
@@ -153,6 +154,6 @@ effect(() => {
   if (!unscored?.scene || store.busy.value) return;
   tried.add(unscored.scene);
   const before = scoredBefore.get(unscored.key);
-  const { k, n } = before && before.n <= 10_000 ? before : QUICK_SCORE;
+  const { k, n } = before && before.n <= 10_000 ? before : quickScore();
   inBackground(() => score(unscored.key, k, n)).catch(() => {});
 });

@@ -62,7 +62,9 @@ export function MapView({ scene, backdrop, values, only = [], density = false, t
   const view = viewNow();
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([{ contentRect }]) => setSize([contentRect.width, contentRect.height]));
+    const observer = new ResizeObserver(([{ contentRect }]) =>
+      setSize([Math.round(contentRect.width), Math.round(contentRect.height)]),
+    );
     if (canvas.current) observer.observe(canvas.current);
     return () => observer.disconnect();
   }, []);
