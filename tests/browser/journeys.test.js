@@ -1,8 +1,9 @@
 // Whole analyses, with WebGPU and without. A software GPU is slow, so they train briefly.
 
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
+import { gunzipSync } from "node:zlib";
 import { unzipSync } from "fflate";
 import * as ui from "./support.js";
 
@@ -13,6 +14,12 @@ const LEFT_HALF = [
   [0.5, 0.99],
   [0.01, 0.99],
 ];
+
+function firstDigits(kind, header, size) {
+  const buffer = gunzipSync(readFileSync(`dist/examples/t10k-${kind}-ubyte.gz`)).subarray(0, header + 200 * size);
+  buffer.writeUInt32BE(200, 4);
+  return { ...ui.file(kind, ""), buffer };
+}
 
 async function learnFromFew(page) {
   await ui.press(page, "Columns");
@@ -82,10 +89,10 @@ for (const backend of ui.BACKENDS) {
     await second.getByRole("button", { name: `West ${west.toLocaleString("en")}` }).waitFor();
   });
 
-  test(`a class follows a link to a lesson on MNIST (${backend})`, async (t) => {
-    const hash = "#example=mnist&method=autoencoder&layers=16&batch=256&epochs=1&learning_rate=0.01&seed=3";
-    const page = await ui.visit(t, { backend, hash });
-    await ui.until(page, /Done. 10,000 rows/);
+  test(`a lesson on MNIST: hover, draw, decode and explain (${backend})`, async (t) => {
+    const page = await ui.visit(t, { backend });
+    await ui.open(page, [firstDigits("images-idx3", 16, 784), firstDigits("labels-idx1", 8, 1)]);
+    await ui.run(page, "autoencoder", { Layers: "16", "Batch size": 50, Epochs: 4 });
     await page.getByLabel(/^Map\./).press("Enter");
     await page.getByRole("tooltip").getByRole("img").waitFor();
     await ui.press(page, "Play");
@@ -101,13 +108,6 @@ for (const backend of ui.BACKENDS) {
     await click(page, "All pairs");
     await ui.eventually(async () => assert.equal(await page.getByRole("dialog").getByRole("img").count(), 90));
     await ui.press(page, "Close");
-    await ui.press(page, "Tour");
-    await ui.press(page, "Next");
-    await page.getByText("2 of 7").waitFor();
-    await page.getByText("Advanced").click();
-    await ui.press(page, "Copy a link to this demo");
-    const shared = new URLSearchParams((await page.getByLabel("Link", { exact: true }).inputValue()).split("#")[1]);
-    for (const [name, value] of new URLSearchParams(hash.slice(1))) assert.equal(shared.get(name), value);
     await ui.assertAccessible(page);
   });
 }
@@ -139,4 +139,18 @@ test("an example is mapped, compared as in the paper, and poked", async (t) => {
   await ui.button(page, "Put the values back").waitFor();
   await page.locator("aside input[type=range]").last().press("End");
   await page.locator(".ring circle[r='11']").first().waitFor();
+});
+
+test("a class follows a link to a demo, and takes the tour", async (t) => {
+  const hash = "#example=mnist&method=autoencoder&layers=16&batch=256&epochs=1&learning_rate=0.01&seed=3";
+  const page = await ui.visit(t, { hash });
+  await ui.until(page, /Done. 10,000 rows/);
+  await ui.press(page, "Tour");
+  await ui.press(page, "Next");
+  await page.getByText("2 of 7").waitFor();
+  await page.getByText("Advanced").click();
+  await ui.press(page, "Copy a link to this demo");
+  const shared = new URLSearchParams((await page.getByLabel("Link", { exact: true }).inputValue()).split("#")[1]);
+  for (const [name, value] of new URLSearchParams(hash.slice(1))) assert.equal(shared.get(name), value);
+  await ui.assertAccessible(page);
 });

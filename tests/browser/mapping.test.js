@@ -40,13 +40,16 @@ for (const backend of ui.BACKENDS) {
     ui.assertSeparated(rows);
   });
 
-  test(`every other method separates clusters (${backend})`, async (t) => {
+  test(`the other methods separate clusters (${backend})`, async (t) => {
     const page = await ui.visit(t, { backend });
     await ui.open(page, ui.blobs(150));
     const methods = {
-      "neural-sne": { ...SMALL, Epochs: 30 },
-      "dc-kmeans": { ...SMALL, Epochs: 30 },
-      "salient-sne": SMALL,
+      // A software GPU is slow, and tests/network runs these on one natively.
+      ...(backend === "cpu" && {
+        "neural-sne": { ...SMALL, Epochs: 30 },
+        "dc-kmeans": { ...SMALL, Epochs: 30 },
+        "salient-sne": SMALL,
+      }),
       umap: { Epochs: 30 },
       tsne: { Epochs: 50 },
       pca: {},

@@ -105,7 +105,7 @@ export async function type(page, label, value) {
 /** `advanced` has values by their labels. */
 export async function configure(page, method, advanced = {}) {
   await page.getByLabel("Method").selectOption(method);
-  if (await page.getByLabel("Seed").isHidden()) await page.getByText("Advanced").click();
+  if (await page.getByLabel("Seed", { exact: true }).isHidden()) await page.getByText("Advanced").click();
   for (const [label, value] of Object.entries(advanced)) await type(page, label, value);
   await page.getByText("Advanced").click();
 }
