@@ -19,6 +19,7 @@ use std::rc::Rc;
 pub use course::Checkpoint;
 pub use mapper::{Mapper, Placement};
 pub use settings::{Method, Metric, Preset, Settings};
+pub use umap::curve as umap_curve;
 
 use crate::compute::Device;
 use crate::graph::{Cache, Neighbours, Reduced};

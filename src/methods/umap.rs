@@ -64,7 +64,7 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
 }
 
 /// The a and b with which 1 / (1 + a d^2b) best follows a plateau up to `min_dist` and then a decay.
-fn curve(min_dist: f32, spread: f32) -> (f32, f32) {
+pub fn curve(min_dist: f32, spread: f32) -> (f32, f32) {
     let misfit = |[log_a, b]: [f32; 2]| {
         let errors = (1..300).map(|at| {
             let distance = at as f32 / 299.0 * 3.0 * spread;
@@ -143,14 +143,5 @@ impl Exercise for Layout<'_> {
 
     async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {
         preview_layout(self.device, &self.positions[0]).await
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_default_curve_is_that_of_umap_learn() {
-        let (a, b) = super::curve(0.1, 1.0);
-        assert!((a - 1.577).abs() < 0.005 && (b - 0.895).abs() < 0.005, "{a} {b}");
     }
 }

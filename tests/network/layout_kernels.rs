@@ -101,3 +101,9 @@ fn umap_step_twins_agree() {
         assert_close(&on_gpu, &on_cpu, 0.01);
     }
 }
+
+#[test]
+fn the_default_curve_is_that_of_umap_learn() {
+    let (a, b) = lowland::methods::umap_curve(0.1, 1.0);
+    assert_close(&[a, b], &[1.577, 0.895], 0.003);
+}
