@@ -6,6 +6,7 @@ import { extname } from "node:path";
 import { buildSync } from "esbuild";
 import { examples } from "./examples.js";
 import { licences } from "./licences.js";
+import { withPlainSimd } from "./plain-simd.js";
 
 /** The integrity hash of each file that the page needs offline. @type {Record<string, string>} */
 const offline = {};
@@ -34,18 +35,27 @@ rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist/examples", { recursive: true });
 for (const [name, bytes] of examples()) writeFileSync(`dist/examples/${name}`, bytes);
 
-const modules = readdirSync("target/web").map((name) => {
+const modules = readdirSync("target/web").map(async (name) => {
   const options = { alias: { "lowland-wasm": `./target/web/${name}/web.js` }, define: { "import.meta.url": '""' } };
-  const script = keepHashed(`${name}.js`, bundle("src/worker/main.ts", options));
-  return [name, { script, wasm: keepHashed(`${name}.wasm`, readFileSync(`target/web/${name}/web_bg.wasm`)) }];
+  const wasm = readFileSync(`target/web/${name}/web_bg.wasm`);
+  const files = {
+    script: keepHashed(`${name}.js`, bundle("src/worker/main.ts", options)),
+    relaxed: keepHashed(`${name}-relaxed.wasm`, wasm),
+    plain: keepHashed(`${name}-plain.wasm`, await withPlainSimd(wasm)),
+  };
+  return [name, files];
 });
-const script = bundle("src/main.tsx", { define: { MODULES: JSON.stringify(Object.fromEntries(modules)) } });
+const MODULES = JSON.stringify(Object.fromEntries(await Promise.all(modules)));
+const script = bundle("src/main.tsx", { define: { MODULES } });
 const page = readFileSync("www/index.html", "utf8")
   .replace("src/main.tsx", keepHashed("page.js", script))
   .replace("styles/main.css", keepHashed("page.css", bundle("styles/main.css")))
   .replace("icon.svg", keepHashed("icon.svg", readFileSync("www/icon.svg")));
 keep("index.html", page);
 keep("licences.txt", licences());
-const version = createHash("sha256").update(JSON.stringify(offline)).digest("hex").slice(0, 12);
-const define = { OFFLINE: JSON.stringify(offline), VERSION: JSON.stringify(version) };
+const version = createHash("sha256")
+  .update(JSON.stringify(Object.entries(offline).sort()))
+  .digest("hex")
+  .slice(0, 12);
+const define = { MODULES, OFFLINE: JSON.stringify(offline), VERSION: JSON.stringify(version) };
 writeFileSync("dist/offline.js", bundle("src/worker/offline.ts", { define }));

@@ -1,5 +1,6 @@
 // Fetches the workers' code, and starts them.
 
+import { relaxedSimd } from "wasm-feature-detect";
 import { Connection } from "./connection";
 import type { EngineEvent } from "./protocol";
 
@@ -12,7 +13,8 @@ export async function fetchBlob(path: string) {
 }
 
 async function load(name: ModuleName) {
-  const [script, wasm] = await Promise.all([MODULES[name].script, MODULES[name].wasm].map(fetchBlob));
+  const paths = [MODULES[name].script, MODULES[name][(await relaxedSimd()) ? "relaxed" : "plain"]];
+  const [script, wasm] = await Promise.all(paths.map(fetchBlob));
   // A worker started from a blob inherits the page's content security policy. One from a URL would have none.
   const url = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
   return { url, module: await WebAssembly.compile(await wasm.arrayBuffer()) };

@@ -1,13 +1,20 @@
 // The service worker. A version is stored whole or not at all, and takes over only when no tab uses the last one.
 
+import { relaxedSimd } from "wasm-feature-detect";
+
 const worker = self as unknown as ServiceWorkerGlobalScope;
 const { scope } = worker.registration;
 const [SITE, EXAMPLES] = [`${scope} site ${VERSION}`, `${scope} examples`];
 
-worker.oninstall = (event) => {
-  const files = Object.entries(OFFLINE).map(([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }));
-  event.waitUntil(caches.open(SITE).then((cache) => cache.addAll(files)));
-};
+async function store() {
+  const kind = (await relaxedSimd()) ? "plain" : "relaxed";
+  const unused = Object.values(MODULES).map((module) => module[kind]);
+  const files = Object.entries(OFFLINE).filter(([path]) => !unused.includes(path));
+  const cache = await caches.open(SITE);
+  await cache.addAll(files.map(([path, integrity]) => new Request(path, { integrity, cache: "no-cache" })));
+}
+
+worker.oninstall = (event) => event.waitUntil(store());
 
 worker.onactivate = (event) => {
   const dropOld = async () => {
@@ -30,5 +37,3 @@ worker.onfetch = (event) => {
   const path = event.request.url.split(/[?#]/)[0].replace(scope, "") || "index.html";
   if (path in OFFLINE || path.startsWith("examples/")) event.respondWith(answer(event.request, path));
 };
-
-export {};
