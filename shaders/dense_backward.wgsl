@@ -1,36 +1,30 @@
-// kernels::DenseBackward: the gradient before a layer from the gradient after it, through the activation of the
+// kernels::DenseBackward: the gradient before each layer from the gradient after it, through the activation of the
 // layer below.
 
-struct Parameters {
-    rows: u32,
-    inputs: u32,
-    outputs: u32,
-    has_slopes: u32,
-}
-
-@group(0) @binding(0) var<uniform> p: Parameters;
-@group(0) @binding(1) var<storage, read> output_gradient: array<f32>;
-@group(0) @binding(2) var<storage, read> weights: array<f32>;
-@group(0) @binding(3) var<storage, read> input_slopes: array<f32>;
-@group(0) @binding(4) var<storage, read_write> input_gradient: array<f32>;
-
-fn product_shape() -> ProductShape {
-    return ProductShape(p.rows, p.inputs, p.outputs, true, true);
-}
+@group(0) @binding(1) var<storage, read> weights: array<f32>;
+@group(0) @binding(2) var<storage, read> slopes: array<f32>;
+@group(0) @binding(3) var<storage, read_write> gradients: array<f32>;
 
 fn left_at(row: u32, depth: u32) -> f32 {
-    return output_gradient[row * p.outputs + depth];
+    return gradients[above.values + row * above.width + depth];
 }
 
 fn right_at(depth: u32, column: u32) -> f32 {
-    return weights[column * p.outputs + depth];
+    return weights[above.weights + column * above.width + depth];
 }
 
 fn finish(row: u32, column: u32, sum: f32) {
-    let at = row * p.inputs + column;
+    let at = below.values + row * below.width + column;
     var slope = 1.0;
-    if p.has_slopes == 1u {
-        slope = input_slopes[at];
+    if below.activation != LINEAR {
+        slope = slopes[at];
     }
-    input_gradient[at] = sum * slope;
+    gradients[at] = sum * slope;
+}
+
+fn work(group: u32, thread: u32) {
+    for (var level = p.layers; level > 0u; level--) {
+        enter(level - 1u);
+        multiply_rows(ProductShape(p.rows, p.levels[level - 1u].width, p.levels[level].width, true, true), group, thread);
+    }
 }

@@ -1,45 +1,36 @@
 // kernels::DenseForward: output = activation(input * weights + bias), and the activation's slope there.
 
-struct Parameters {
-    rows: u32,
-    inputs: u32,
-    outputs: u32,
-    // kernels::Activation
-    activation: u32,
-}
-
-const RELU = 1u;
-const SILU = 2u;
-
-@group(0) @binding(0) var<uniform> p: Parameters;
-@group(0) @binding(1) var<storage, read> input: array<f32>;
-@group(0) @binding(2) var<storage, read> weights: array<f32>;
-@group(0) @binding(3) var<storage, read_write> output: array<f32>;
-@group(0) @binding(4) var<storage, read_write> slopes: array<f32>;
-
-fn product_shape() -> ProductShape {
-    return ProductShape(p.rows, p.outputs, p.inputs, true, false);
-}
+@group(0) @binding(1) var<storage, read> weights: array<f32>;
+@group(0) @binding(2) var<storage, read_write> values: array<f32>;
+@group(0) @binding(3) var<storage, read_write> slopes: array<f32>;
 
 fn left_at(row: u32, depth: u32) -> f32 {
-    return input[row * p.inputs + depth];
+    return values[below.values + row * below.width + depth];
 }
 
 fn right_at(depth: u32, column: u32) -> f32 {
-    return weights[depth * p.outputs + column];
+    return weights[above.weights + depth * above.width + column];
 }
 
 fn finish(row: u32, column: u32, sum: f32) {
-    let at = row * p.outputs + column;
-    let value = sum + right_at(p.inputs, column);
-    if p.activation == RELU {
-        output[at] = max(value, 0.0);
-        slopes[at] = f32(value > 0.0);
-    } else if p.activation == SILU {
+    let at = above.values + row * above.width + column;
+    let value = sum + right_at(below.width, column);
+    var bent = vec2f(value, 1.0);
+    if above.activation == RELU {
+        bent = vec2f(max(value, 0.0), f32(value > 0.0));
+    } else if above.activation == SILU {
         let gate = 1.0 / (1.0 + exp(min(-value, 30.0)));
-        output[at] = value * gate;
-        slopes[at] = gate + value * gate * (1.0 - gate);
-    } else {
-        output[at] = value;
+        bent = vec2f(value * gate, gate + value * gate * (1.0 - gate));
+    }
+    values[at] = bent.x;
+    if p.keeps_slopes == 1u {
+        slopes[at] = bent.y;
+    }
+}
+
+fn work(group: u32, thread: u32) {
+    for (var layer = 0u; layer < p.layers; layer++) {
+        enter(layer);
+        multiply_rows(ProductShape(p.rows, p.levels[layer + 1u].width, p.levels[layer].width, true, false), group, thread);
     }
 }

@@ -12,8 +12,8 @@ struct Parameters {
 @group(0) @binding(3) var<storage, read> squares: array<f32>;
 @group(0) @binding(4) var<storage, read_write> distances: array<f32>;
 
-fn product_shape() -> ProductShape {
-    return ProductShape(p.pairs, p.pairs, p.columns, true, true);
+fn work(group: u32, thread: u32) {
+    multiply_numbered_tile(ProductShape(p.pairs, p.pairs, p.columns, true, true), group, thread);
 }
 
 fn left_at(row: u32, depth: u32) -> f32 {

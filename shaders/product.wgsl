@@ -16,8 +16,8 @@ struct Parameters {
 @group(0) @binding(2) var<storage, read> right: array<f32>;
 @group(0) @binding(3) var<storage, read_write> output: array<f32>;
 
-fn product_shape() -> ProductShape {
-    return ProductShape(p.rows, p.columns, p.depth, p.left_depth_step == 1u, p.right_depth_step == 1u);
+fn work(group: u32, thread: u32) {
+    multiply_numbered_tile(ProductShape(p.rows, p.columns, p.depth, p.left_depth_step == 1u, p.right_depth_step == 1u), group, thread);
 }
 
 fn left_at(row: u32, depth: u32) -> f32 {

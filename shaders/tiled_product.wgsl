@@ -1,5 +1,5 @@
-// The matrix product shared by the dense kernels. A kernel supplies `left_at`, `right_at` and `finish`, so its
-// bias, activation or update runs on each sum before that leaves the workgroup.
+// The matrix product shared by the dense kernels. A kernel supplies `work`, `left_at`, `right_at` and `finish`, so
+// its bias, activation or update runs on each sum before that leaves the workgroup.
 //
 // Batches are small, and a large tile would leave most of a GPU idle. So a workgroup makes only 32 x 32 values
 // and splits the depth four ways: 4 slices of 8 x 8 threads, each thread with 4 x 4 sums in registers. The two
@@ -31,10 +31,15 @@ fn staged_item(item: u32, along_depth: bool) -> vec2u {
     return select(vec2u(item / 8u, item % 8u), vec2u(item % STAGED_DEPTH, item / STAGED_DEPTH), along_depth);
 }
 
-fn multiply_tile(shape: ProductShape, tile: u32, thread: u32) {
-    let tiles_across = (shape.columns + SIDE - 1u) / SIDE;
-    let top = tile / tiles_across * SIDE;
-    let first = tile % tiles_across * SIDE;
+fn tiles_over(length: u32) -> u32 {
+    return (length + SIDE - 1u) / SIDE;
+}
+
+fn multiply_numbered_tile(shape: ProductShape, tile: u32, thread: u32) {
+    multiply_tile(shape, tile / tiles_over(shape.columns) * SIDE, tile % tiles_over(shape.columns) * SIDE, thread);
+}
+
+fn multiply_tile(shape: ProductShape, top: u32, first: u32, thread: u32) {
     let slice = thread / 64u;
     let row_quad = thread / 8u % 8u;
     let column_quad = thread % 8u;
@@ -98,6 +103,6 @@ fn main(
     @builtin(num_workgroups) grid: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    multiply_tile(product_shape(), workgroup_number(id, grid), thread);
+    work(workgroup_number(id, grid), thread);
 }
 

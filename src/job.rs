@@ -8,6 +8,8 @@ use std::pin::Pin;
 
 use serde::{Deserialize, Serialize};
 
+use crate::io::Source;
+use crate::pool::Line;
 use crate::{Error, Matrix, Result};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,11 @@ pub trait Monitor {
 
     /// The forming map: `positions` holds x and y of the training rows numbered in `rows`.
     fn snapshot(&self, _rows: &[u32], _positions: &Matrix) {}
+
+    /// Lines to at most `most` helpers that can read `files`. A shell that has threads needs none.
+    fn hire(&self, _most: usize, _files: &[&Source]) -> Vec<Box<dyn Line>> {
+        Vec::new()
+    }
 
     /// Lets the shell handle messages and waits while it is paused. Resolves to whether to go on.
     fn proceed(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {

@@ -16,6 +16,7 @@ pub mod methods;
 pub mod model;
 pub mod nn;
 pub mod plane;
+pub mod pool;
 pub mod prep;
 pub mod random;
 pub mod statistics;

@@ -1,10 +1,11 @@
 //! A dense table of numbers in memory.
 
 /// Row-major `f32` values.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Matrix {
     pub rows: usize,
     pub columns: usize,
+    #[serde(with = "crate::pool::raw")]
     pub values: Vec<f32>,
 }
 
@@ -22,7 +23,9 @@ impl Matrix {
     }
 
     pub fn from_fn(rows: usize, columns: usize, mut value: impl FnMut(usize, usize) -> f32) -> Self {
-        Self::new(rows, columns, (0..rows * columns).map(|at| value(at / columns, at % columns)).collect())
+        let mut values = Vec::with_capacity(rows * columns);
+        (0..rows).for_each(|row| values.extend((0..columns).map(|column| value(row, column))));
+        Self::new(rows, columns, values)
     }
 
     pub fn row(&self, row: usize) -> &[f32] {

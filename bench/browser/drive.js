@@ -123,6 +123,16 @@ async function map() {
     });
     return durations;
   });
+  const phases = await page.getByRole("status").evaluateHandle((status) => {
+    /** @type {Record<string, number>} */
+    const seconds = {};
+    let [phase, since] = ["", performance.now()];
+    new MutationObserver(() => {
+      seconds[phase] = (seconds[phase] ?? 0) + (performance.now() - since) / 1000;
+      [phase, since] = [status.textContent?.match(/^[a-z ]*/i)?.[0].trim() ?? "", performance.now()];
+    }).observe(status, { subtree: true, childList: true, characterData: true });
+    return seconds;
+  });
   const reading = await timed(() =>
     page
       .getByLabel("Open data")
@@ -131,7 +141,7 @@ async function map() {
   );
   if (request.onlyRead) return { reading };
   const fitting = await timed(() => press("Run").then(() => idle("Done")));
-  const longestTask = Math.max(...(await tasks.jsonValue()));
+  const [longestTask, phaseSeconds] = [Math.max(...(await tasks.jsonValue())), await phases.jsonValue()];
   await press("Save");
   await save("NPY", `${request.scratch}.npy`);
   await press("Quality");
@@ -141,6 +151,7 @@ async function map() {
     fitting,
     seconds: reading + fitting,
     longestTask,
+    phases: phaseSeconds,
     map: `${request.scratch}.npy`,
     ...(request.features && (await features())),
   };

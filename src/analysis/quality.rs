@@ -3,12 +3,15 @@
 //! Ranks start at 1, leave out the point itself and break ties by row order. They are made for a block of rows
 //! at a time and summed at once, so no N x N matrix exists and any K costs the same.
 
+use std::ops::Range;
+
 use rand_mt::Mt;
 
 use crate::compute::kernels::{Corank, Distances, RANK_BINS, Rank};
 use crate::compute::panels::{PANEL, pack};
 use crate::compute::{Buffer, Device, MAX_BUFFER_VALUES};
 use crate::job::Job;
+use crate::pool::{self, Errand, Line, Pool, Raw};
 use crate::{Error, Matrix, Result};
 
 /// Time is quadratic in the rows: this many take hours on a CPU.
@@ -66,22 +69,69 @@ pub async fn score(device: &Device, data: &Matrix, map: &Matrix, k: usize, job: 
         return Err(Error::input(format!("The data has {points} rows, but the map has {}.", map.rows)));
     }
     check_size(points, k)?;
-    let (stride, block) = (points.next_multiple_of(PANEL), block_rows(device, data));
-    let spaces = [Space::new(device, data, "data", block)?, Space::new(device, map, "map", block)?];
-    let edges = bin_edges(points, k);
-    let bin_of = (0..points as u32).map(|rank| edges[1..].partition_point(|&edge| edge <= rank) as u32);
-    let bin_of = &device.upload(&bin_of.collect::<Vec<_>>());
-    let distances = &device.zeros(block * stride);
-    let scratch = &device.zeros(if device.is_gpu() { block * stride } else { 0 });
-
+    let scorer = Scorer::new(device, data, map, k)?;
+    // Reading from a GPU is slow to start, so two blocks are sent before the first is awaited.
+    let size = scorer.block * if device.is_gpu() { 2 } else { 1 };
+    let mut pool = Pool::new(job, points.div_ceil(size));
+    if !device.is_gpu() {
+        pool.hire(Errand::Score, &[], || (data, map, k));
+    }
     let (mut all_errors, mut all_counts) = (Vec::with_capacity(points), vec![0_u64; RANK_BINS * RANK_BINS]);
-    let firsts: Vec<_> = (0..points).step_by(block).collect();
-    // Reading from a GPU is slow to start, so a few blocks are sent before the first is awaited.
-    for batch in firsts.chunks(if device.is_gpu() { 2 } else { 1 }) {
-        let mut pending = Vec::new();
-        for &first_query in batch {
-            let count = block.min(points - first_query);
-            for space in &spaces {
+    let add = async |_, tallies: Vec<Tally>| {
+        for (Raw(errors), Raw(counts)) in tallies {
+            all_errors.extend(errors);
+            all_counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += u64::from(count));
+        }
+        Ok(())
+    };
+    let parts = (0..points).step_by(size).map(|first| first..points.min(first + size));
+    pool.run(parts, async |rows| scorer.tally(rows).await, add).await?;
+    Ok(summarise(&all_errors, &all_counts, bin_edges(points, k), k))
+}
+
+/// A helper's side of [`score`].
+pub async fn assist(line: &dyn Line) -> Option<()> {
+    let ((data, map, k), device) = (pool::receive(line).await?, Device::cpu());
+    let scorer = Scorer::new(&device, &data, &map, k).ok()?;
+    pool::serve(line, async |rows| scorer.tally(rows).await).await
+}
+
+/// What [`Corank`] gives for one block.
+type Tally = (Raw<[f32; 8]>, Raw<u32>);
+
+struct Scorer<'a> {
+    device: &'a Device,
+    spaces: [Space<'a>; 2],
+    k: usize,
+    block: usize,
+    bin_of: Buffer<u32>,
+    distances: Buffer,
+    scratch: Buffer<[u32; 2]>,
+}
+
+impl<'a> Scorer<'a> {
+    fn new(device: &'a Device, data: &'a Matrix, map: &'a Matrix, k: usize) -> Result<Self> {
+        let (stride, block, edges) =
+            (data.rows.next_multiple_of(PANEL), block_rows(device, data), bin_edges(data.rows, k));
+        let bin_of =
+            (0..data.rows as u32).map(|rank| edges[1..].partition_point(|&edge| edge <= rank) as u32);
+        Ok(Self {
+            device,
+            spaces: [Space::new(device, data, "data", block)?, Space::new(device, map, "map", block)?],
+            k,
+            block,
+            bin_of: device.upload(&bin_of.collect::<Vec<_>>()),
+            distances: device.zeros(block * stride),
+            scratch: device.zeros(if device.is_gpu() { block * stride } else { 0 }),
+        })
+    }
+
+    async fn tally(&self, rows: &Range<usize>) -> Result<Vec<Tally>> {
+        let &Self { device, ref spaces, k, block, ref bin_of, ref distances, ref scratch } = self;
+        let (points, stride, mut pending) = (bin_of.len(), bin_of.len().next_multiple_of(PANEL), Vec::new());
+        for first_query in rows.clone().step_by(block) {
+            let count = block.min(rows.end - first_query);
+            for space in spaces {
                 space.measure(device, first_query, count, distances);
                 device.run(Rank {
                     distances,
@@ -98,13 +148,12 @@ pub async fn score(device: &Device, data: &Matrix, map: &Matrix, k: usize, job: 
             device.run(Corank { data_ranks, map_ranks, points, stride, k, bin_of, errors, counts });
             pending.push((device.read(errors), device.read(counts)));
         }
+        let mut tallies = Vec::new();
         for (errors, counts) in pending {
-            all_errors.extend(errors.await?);
-            all_counts.iter_mut().zip(counts.await?).for_each(|(sum, count)| *sum += u64::from(count));
+            tallies.push((Raw(errors.await?), Raw(counts.await?)));
         }
-        job.checkpoint(all_errors.len(), points).await?;
+        Ok(tallies)
     }
-    Ok(summarise(&all_errors, &all_counts, edges, k))
 }
 
 /// As many rows as take a few dozen milliseconds, but enough to occupy the device.

@@ -10,7 +10,7 @@ mod table;
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
-pub use buffer::{Buffer, Storage};
+pub use buffer::{Buffer, PART_ALIGNMENT, Storage};
 pub use table::Table;
 
 use crate::{Error, Result};
@@ -23,7 +23,7 @@ pub const MAX_BUFFER_VALUES: usize = (128 << 20) / 4;
 #[cfg_attr(not(target_arch = "wasm32"), derive(clap::ValueEnum))]
 #[serde(rename_all = "kebab-case")]
 pub enum Backend {
-    /// A hardware GPU if there is one, else the CPU
+    /// A hardware GPU if there is one, else the CPU. Small files are placed on the CPU
     #[default]
     Auto,
     /// Any GPU, even one emulated in software
@@ -115,7 +115,7 @@ impl Device {
     pub fn zeros<T: Pod>(&self, len: usize) -> Buffer<T> {
         let bytes = len * size_of::<T>();
         let storage = match &self.gpu {
-            Some(gpu) => Storage::Gpu(gpu.allocate(bytes)),
+            Some(gpu) => Storage::gpu(gpu.allocate(bytes)),
             None => Storage::host(bytes),
         };
         Buffer::new(storage, len)
@@ -133,14 +133,6 @@ impl Device {
         match &self.gpu {
             Some(gpu) => gpu.write(buffer.storage(), start * size_of::<T>(), bytemuck::cast_slice(values)),
             None => buffer.host_mut()[start..][..values.len()].copy_from_slice(values),
-        }
-    }
-
-    /// Copies all of `from` to the start of `to`, without leaving the device.
-    pub fn copy<T: Pod>(&self, from: &Buffer<T>, to: &Buffer<T>) {
-        match &self.gpu {
-            Some(gpu) => gpu.copy(from.storage(), to.storage(), from.len() * size_of::<T>()),
-            None => self.write(to, 0, &from.host()),
         }
     }
 
@@ -163,21 +155,12 @@ impl Device {
         self.read(&self.zeros::<u32>(1)).await.map(drop)
     }
 
+    /// The values as they are now. Kernels run before the result is awaited do not change it, so a caller can keep
+    /// the GPU busy while it waits.
     pub fn read<T: Pod>(&self, buffer: &Buffer<T>) -> impl Future<Output = Result<Vec<T>>> + use<'_, T> {
-        self.read_first(buffer, buffer.len())
-    }
-
-    /// The first `len` values as they are now. Kernels run before the result is awaited do not change it, so
-    /// a caller can keep the GPU busy while it waits.
-    pub fn read_first<T: Pod>(
-        &self,
-        buffer: &Buffer<T>,
-        len: usize,
-    ) -> impl Future<Output = Result<Vec<T>>> + use<'_, T> {
-        assert!(len <= buffer.len());
         let (pending, ready) = match &self.gpu {
-            Some(gpu) => (Some(gpu.read(buffer.storage(), len)), Vec::new()),
-            None => (None, buffer.host()[..len].to_vec()),
+            Some(gpu) => (Some(gpu.read(buffer.storage(), buffer.len())), Vec::new()),
+            None => (None, buffer.host().to_vec()),
         };
         async move {
             match pending {

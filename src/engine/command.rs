@@ -45,10 +45,6 @@ pub enum Task {
     Project {
         run: RunId,
     },
-    /// `Project` on behalf of another engine, so no run is kept. Reply: `Placed`.
-    Assist {
-        run: RunId,
-    },
     /// `Project` and `Export` in one pass that keeps no rows.
     Stream {
         run: RunId,

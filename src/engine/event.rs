@@ -1,6 +1,6 @@
 //! What the engine tells a shell.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::RunId;
 use crate::Bulk;
@@ -45,7 +45,6 @@ pub enum Reply {
     Device { gpu: bool, description: String },
     Opened { data: Option<Box<DataSummary>>, map: Option<Box<Map>> },
     Map(Box<Map>),
-    Placed(Placed),
     Run(Box<RunInfo>),
     Values(Values),
     Row(RowDetail),
@@ -55,15 +54,6 @@ pub enum Reply {
     Saliency(Saliency),
     ClassPairs { classes: Vec<String>, pairs: Saliency },
     Profile(Profile),
-}
-
-/// A [`Placement`](crate::methods::Placement) on its way between workers, and how many values were missing.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Placed {
-    pub positions: Bulk<f32>,
-    pub clusters: Bulk<u32>,
-    pub unfamiliar: Bulk<u8>,
-    pub missing: usize,
 }
 
 /// What was read, and what will be done to it.

@@ -44,7 +44,7 @@ impl Engine {
         let mut training =
             Training { labels: labels.as_deref(), checkpoint: self.checkpoint.take(), ..training };
         let mapper = methods::fit(&mut training, job.part(0.0, share)).await;
-        let Training { checkpoint, account, .. } = training;
+        let Training { checkpoint, account, space, .. } = training;
         let reached = checkpoint.as_ref().map_or(0, |checkpoint| checkpoint.step);
         self.checkpoint.set(checkpoint);
         loaded.cache.set(cache);
@@ -61,9 +61,9 @@ impl Engine {
             methods,
         };
         let mut model = Model { about, mapper };
-        let placement = match loaded.fitted.rows == prepared.rows() {
-            true => self.place_matrix(&model.mapper, &loaded.fitted, job).await?,
-            false => self.place_files(&model, prepared, job).await?.0,
+        let placement = match space.filter(|space| space.rows.rows == prepared.rows()) {
+            Some(space) => model.mapper.place_training_rows(&device, &space, job).await?,
+            None => self.place_files(&model, prepared, job).await?.0,
         };
         let [left, bottom, right, top] = plane::bounds(&placement.positions);
         if left == right && bottom == top {
@@ -151,17 +151,17 @@ impl Engine {
         missing_values(missing, "").iter().chain(&strange).for_each(|sentence| self.watch.notice(sentence));
     }
 
-    pub(super) fn import(&self, files: &[Input], layer: Option<&str>) -> Result<Reply> {
-        let data = self.loaded()?.data.clone();
+    pub(super) async fn import(&self, files: &[Input], layer: Option<&str>, job: Job<'_>) -> Result<Reply> {
+        let (data, job) = (self.loaded()?.data.clone(), job.phase(super::opening::READING, 0.0, 1.0));
         let source = files
             .first()
             .ok_or(Error::input("Choose the file that holds the map."))?
             .source
             .clone()
             .unzipped()?;
-        let mut table = io::read(&source, layer, &[])?;
+        let mut table = io::read(&source, layer, &[], job).await?;
         if let Some(own) = table.layers.iter().rfind(|own| layer.is_none() && names::is_map(own)) {
-            table = io::read(&source, Some(own), &[])?;
+            table = io::read(&source, Some(own), &[], job).await?;
         }
         let [xs, ys] = coordinates(&table)?.map(|column| table.read_column(column));
         let positions: Vec<_> = xs?.into_iter().zip(ys?).map(|(x, y)| [x, y]).collect();

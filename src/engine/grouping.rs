@@ -4,8 +4,7 @@ use super::run::Run;
 use super::{Clustering, Engine, Field, Reply};
 use crate::analysis::populations::{self, Population};
 use crate::analysis::{dbscan::dbscan, leiden::leiden, number_by_size, profile};
-use crate::compute::kernels::Falloff;
-use crate::graph::{Cache, Graph, Searcher, affinities};
+use crate::graph::{Cache, Graph, Partition, Searcher};
 use crate::io::{Labels, names};
 use crate::job::Job;
 use crate::methods::{Metric, UNLABELLED};
@@ -13,6 +12,9 @@ use crate::{Error, Result};
 
 const LEIDEN_NEIGHBOURS: usize = 15;
 const LEIDEN_RESOLUTION: f32 = 0.5;
+/// A near row is nearly always of the same community as the nearest, so few cells are searched.
+const ASSIGNING_PROBES: usize = 3;
+const ASSIGNED_VALUES: usize = 1 << 24;
 /// Smaller clusters than the largest so many count as noise.
 const MOST_CLUSTERS: u32 = 200;
 
@@ -55,20 +57,15 @@ impl Engine {
         Ok(Reply::Run(Box::new(run.info())))
     }
 
-    /// Leiden on the rows that a fit would learn from. Each other row joins the nearest of those.
+    /// Leiden on the rows that a fit would learn from. Each other row joins a near one of those.
     async fn communities(&self, run: &Run, resolution: f32, job: Job<'_>) -> Result<Vec<u32>> {
         let (data, device, mut cache) = (&run.data()?.prepared, &*self.device(), Cache::default());
         let metric = run.model.as_ref().map_or(Metric::Euclidean, |model| model.about.settings.metric);
         let matrix = data.gather_embedded(&data.fitted_rows(), job.part(0.0, 0.1)).await?;
         let neighbours =
             cache.neighbours(device, &matrix, metric, LEIDEN_NEIGHBOURS, job.part(0.1, 0.5)).await?;
-        let weights = affinities(device, &neighbours, Falloff::Fuzzy, job.part(0.5, 0.55)).await?;
-        let communities = leiden(
-            Graph::symmetric(&neighbours, &weights, |a, b| a + b - a * b),
-            resolution,
-            job.part(0.55, 0.7),
-        )
-        .await?;
+        let graph = Graph::fuzzy(device, &neighbours, job.part(0.5, 0.55)).await?;
+        let communities = leiden(graph, resolution, job.part(0.55, 0.7)).await?;
         if matrix.rows == data.rows() {
             return Ok(communities);
         }
@@ -76,13 +73,20 @@ impl Engine {
             cache.reduced(device, &matrix, metric, job).await?,
             cache.partition(device, &matrix, metric, job).await?,
         );
-        let (searcher, mut codes) = (Searcher::new(device, &space.rows, partition.as_deref()), Vec::new());
-        for chunk in data.chunks() {
-            let nearest = searcher
-                .search(&space.basis.apply(device, &data.embedded(&chunk)?.0).await?, 1, Job::unwatched())
-                .await?;
+        let partition = partition
+            .map(|cells| Partition { probes: cells.probes.min(ASSIGNING_PROBES), ..(*cells).clone() });
+        let (searcher, mut codes) = (Searcher::new(device, &space.rows, partition.as_ref()), Vec::new());
+        // Many rows at a time, so that they are worth dividing among helpers.
+        let size = (ASSIGNED_VALUES / matrix.columns).max(1);
+        for start in (0..data.rows()).step_by(size) {
+            let rows: Vec<_> = (start as u32..data.rows().min(start + size) as u32).collect();
+            let [from, to] =
+                [start, start + rows.len()].map(|row| 0.7 + 0.3 * row as f32 / data.rows() as f32);
+            let job = job.part(from, to);
+            let values = data.gather_embedded(&rows, job.part(0.0, 0.1)).await?;
+            let (reduced, _) = space.basis.apply_with_residuals(device, &values, job.part(0.1, 0.2)).await?;
+            let nearest = searcher.search(&reduced, 1, job.part(0.2, 1.0)).await?;
             codes.extend(nearest.iter().map(|found| communities[found.index as usize]));
-            job.part(0.7, 1.0).checkpoint(codes.len(), data.rows()).await?;
         }
         Ok(codes)
     }

@@ -1,5 +1,6 @@
 //! Commands in, typed events out: the only thing that the worker and the command line call.
 
+mod assisting;
 mod attachments;
 mod command;
 mod event;
@@ -7,6 +8,7 @@ mod explaining;
 mod exporting;
 mod fitting;
 mod grouping;
+mod map_files;
 mod opening;
 mod placing;
 mod questions;
@@ -20,10 +22,11 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+pub use assisting::assist;
 pub use command::{Clustering, Command, Control, Export, Field, MapFormat, Question, RunId, Selection, Task};
-pub use event::{DataSummary, Event, FileSummary, Map, Placed, Reply, RowDetail, RunInfo, Saliency, Scores};
+pub use event::{DataSummary, Event, FileSummary, Map, Reply, RowDetail, RunInfo, Saliency, Scores};
 pub use opening::{Input, Role, read_datasets};
-pub use watch::{Helpers, Shell};
+pub use watch::Shell;
 
 use crate::compute::{Backend, Device};
 use crate::job::{Job, Monitor};
@@ -98,12 +101,7 @@ impl Engine {
             Task::Project { run } => {
                 return Ok(Reply::Map(self.project(&*self.run(*run)?, files, job).await?));
             }
-            Task::Assist { run } => {
-                let model = self.run(*run)?.model()?.clone();
-                let data = self.prepare_for(&model.about.recipe, files, job).await?;
-                return Ok(Reply::Placed(Placed::new(self.place_files(&model, &data, job).await?)));
-            }
-            Task::Import { layer } => return self.import(files, layer.as_deref()),
+            Task::Import { layer } => return self.import(files, layer.as_deref(), job).await,
             Task::Score { run, k, sample } => return self.score(&*self.run(*run)?, *k, *sample, job).await,
             Task::Explain { run, from, to, models } => {
                 return self.explain(&*self.run(*run)?, from, to, *models, job).await;

@@ -12,6 +12,8 @@ use crate::job::Job;
 use crate::prep::{Adjustments, Compensation, Inputs, Prepared, Recipe, Workspace, default_recipe};
 use crate::{Error, Matrix, Result};
 
+pub(super) const READING: &str = "Reading";
+
 #[derive(Clone)]
 pub struct Input {
     pub source: Source,
@@ -68,11 +70,13 @@ pub async fn read_datasets(sources: &[Source], layer: Option<&str>, job: Job<'_>
     let mut datasets = Vec::new();
     for (done, source) in sources.iter().enumerate().filter(|(_, source)| !io::is_companion(source, &sources))
     {
-        job.phase("Reading", 0.0, 1.0).checkpoint(done, sources.len()).await?;
+        let job =
+            job.phase(READING, done as f32 / sources.len() as f32, (done + 1) as f32 / sources.len() as f32);
+        job.checkpoint(0, 1).await?;
         // The layer is of the data, not of a label file beside it.
         let has_layers = matches!(Format::of(source)?, Format::Hdf5 | Format::Zip | Format::OldExcel)
             || sources.len() == 1;
-        datasets.push(io::read(source, layer.filter(|_| has_layers), &sources)?);
+        datasets.push(io::read(source, layer.filter(|_| has_layers), &sources, job).await?);
     }
     names::make_unique(datasets.iter_mut().map(|dataset| &mut dataset.source.name));
     Ok(datasets)
@@ -84,9 +88,14 @@ async fn sort(inputs: &[Input], known: &[Rc<Dataset>], layer: Option<&str>, job:
     for Input { source, role } in inputs {
         let source = source.clone().unzipped()?;
         match (Format::of(&source)?, role) {
-            (_, Role::Labels) => sorted.files.tables.push(Rc::new(io::read(&source, None, &[])?)),
+            (_, Role::Labels) => sorted
+                .files
+                .tables
+                .push(Rc::new(io::read(&source, None, &[], job.phase(READING, 0.0, 0.0)).await?)),
             (_, Role::Spillover) => {
-                sorted.spillover = Some(Spillover::from_table(&io::read(&source, None, &[])?)?)
+                sorted.spillover = Some(Spillover::from_table(
+                    &io::read(&source, None, &[], job.phase(READING, 0.0, 0.0)).await?,
+                )?)
             }
             (Format::Json, _) => sorted.recipe = Some(Recipe::read(&source)?),
             (Format::Xml, _) => sorted.workspace = Some(source),

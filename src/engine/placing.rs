@@ -1,96 +1,87 @@
-//! Places all rows of some files on a map. In a browser, other workers take some of the files.
+//! Places all rows of some files on a map.
 
-use super::{Engine, Placed};
+use serde::{Deserialize, Serialize};
+
+use super::Engine;
+use crate::compute::Device;
+use crate::io::Source;
 use crate::job::Job;
 use crate::methods::{Mapper, Placement};
 use crate::model::Model;
-use crate::prep::Prepared;
-use crate::{Bulk, Matrix, Result};
+use crate::pool::{self, Errand, Line, Pool, Raw};
+use crate::prep::{Chunk, Prepared};
+use crate::{Matrix, Result};
 
-const PART_VALUES: usize = 1 << 20;
-/// With fewer rows, starting a worker takes longer than the work.
-const FEWEST_ROWS_TO_SHARE: usize = 200_000;
+#[derive(Serialize, Deserialize)]
+struct Part {
+    chunk: Chunk,
+    /// What [`Prepared::embedded`] gives, if a helper cannot read that itself.
+    rows: Option<(Matrix, usize)>,
+}
+
+impl Part {
+    async fn place(&self, mapper: &Mapper, data: &Prepared) -> Result<(Placement, usize)> {
+        let (rows, missing) = match &self.rows {
+            Some(given) => given,
+            None => &data.embedded(&self.chunk)?,
+        };
+        Ok((mapper.place(&Device::cpu(), rows, Job::unwatched()).await?, *missing))
+    }
+}
+
+pub(super) async fn assist(line: &dyn Line, model: Vec<u8>, data: &Prepared) -> Option<()> {
+    let (model, _) = Model::read(&Source::new("model", model)).ok()?;
+    pool::serve(line, async |part: &Part| part.place(&model.mapper, data).await).await
+}
 
 impl Engine {
-    pub(super) async fn place_matrix(
+    /// Hands each chunk's placement to `take`, in order, and returns how many values were missing.
+    pub(super) async fn place_chunks(
         &self,
-        mapper: &Mapper,
-        rows: &Matrix,
+        model: &Model,
+        data: &Prepared,
         job: Job<'_>,
-    ) -> Result<Placement> {
-        let (mut all, size) = (Placement::default(), (PART_VALUES / rows.columns.max(64)).max(256));
-        for start in (0..rows.rows).step_by(size) {
-            job.checkpoint(start, rows.rows).await?;
-            all.append(
-                mapper
-                    .place(
-                        &self.device(),
-                        &rows.select_rows(start..rows.rows.min(start + size)),
-                        Job::unwatched(),
-                    )
-                    .await?,
-            );
+        mut take: impl FnMut(Chunk, Placement) -> Result<()>,
+    ) -> Result<usize> {
+        let (device, mut missing) = (self.device(), 0);
+        if device.is_gpu() {
+            let place = async |chunk, mut rows| {
+                missing += data.recipe.finish(&mut rows);
+                take(chunk, model.mapper.place(&device, &rows, Job::unwatched()).await?)
+            };
+            data.read_chunks(None, &data.recipe.embedded(), job, place).await?;
+            return Ok(missing);
         }
-        Ok(all)
+        let (files, mut pool) = (data.files_to_share(), Pool::new(job, data.chunk_count()));
+        pool.hire(Errand::Place, &files, || (data.recipe.to_json(), Raw(model.to_bytes(&[]))));
+        // A chunk that cannot be read goes without its rows, and fails in its turn.
+        let parts = data.chunks().map(|chunk| Part {
+            rows: files.is_empty().then(|| data.embedded(&chunk).ok()).flatten(),
+            chunk,
+        });
+        let work = async |part: &Part| part.place(&model.mapper, data).await;
+        pool.run(parts, work, async |part, (placement, filled)| {
+            missing += filled;
+            take(part.chunk, placement)
+        })
+        .await?;
+        Ok(missing)
     }
 
     /// Also returns how many values were missing.
-    ///
-    /// The engine works from the first file on, and its helpers from the last. It never waits for them, so one that
-    /// is slow or dies costs nothing.
     pub(super) async fn place_files(
         &self,
         model: &Model,
         data: &Prepared,
         job: Job<'_>,
     ) -> Result<(Placement, usize)> {
-        // Other formats take longer to open again than to place.
-        let divides =
-            data.samples.len() > 1 && data.samples.iter().all(|sample| sample.dataset.cytometry().is_some());
-        let files: Vec<_> = data.samples.iter().map(|sample| &sample.dataset.source).collect();
-        let is_worth_it = divides && data.rows() >= FEWEST_ROWS_TO_SHARE && !self.device().is_gpu();
-        let helpers = is_worth_it.then(|| self.watch.shell.share(model, &files)).flatten();
-
-        let (mut all, mut missing) = (Placement::default(), 0);
+        let mut all = Placement::default();
         all.positions.reserve_exact(data.rows());
-        for file in 0..files.len() {
-            let (mut own, mut filled) = (Placement::default(), 0);
-            for chunk in data.chunks_of(file) {
-                job.checkpoint(chunk.rows.start, data.rows()).await?;
-                if let Some(placed) = helpers.as_ref().and_then(|helpers| helpers.take(file)) {
-                    (own, filled) = placed.into_parts();
-                    break;
-                }
-                let (rows, count) = data.embedded(&chunk)?;
-                own.append(model.mapper.place(&self.device(), &rows, Job::unwatched()).await?);
-                filled += count;
-            }
-            all.append(own);
-            missing += filled;
-        }
+        let keep = |_, placement| {
+            all.append(placement);
+            Ok(())
+        };
+        let missing = self.place_chunks(model, data, job, keep).await?;
         Ok((all, missing))
-    }
-}
-
-impl Placed {
-    pub(super) fn new((placement, missing): (Placement, usize)) -> Self {
-        Self {
-            positions: Bulk(placement.positions.into_flattened()),
-            clusters: Bulk(placement.clusters),
-            unfamiliar: placement.unfamiliar.into_iter().map(u8::from).collect(),
-            missing,
-        }
-    }
-
-    fn into_parts(self) -> (Placement, usize) {
-        let unfamiliar = self.unfamiliar.iter().map(|&flag| flag != 0).collect();
-        (
-            Placement {
-                positions: self.positions.as_chunks().0.to_vec(),
-                clusters: self.clusters.0,
-                unfamiliar,
-            },
-            self.missing,
-        )
     }
 }

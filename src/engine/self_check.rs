@@ -30,17 +30,17 @@ async fn exercise(device: &Device) -> Result<[Vec<f32>; 4]> {
         Trainer::new(device, &Network::random(&[70, 40, 2], Activation::Silu, &mut random), rows.rows);
     let distances = &device.upload(&Matrix::from_fn(PAIRS, PAIRS, |_, _| random.uniform()).values);
     let (surveys, losses) = (&device.zeros(PAIRS), &device.zeros(PAIRS));
-    device.write(&trainer.pass.values[0], 0, &rows.values);
+    device.write(&trainer.pass.values(0), 0, &rows.values);
     for _ in 0..2 {
-        trainer.pass.forward(rows.rows, 0..2);
+        trainer.pass.forward(0..2);
         let weights = PairWeights { repulsion: 1.0, tilt: 1.0, arrangement: 0.3, compactness: 0.0 };
-        let survey = PairSurvey { weights, codes: trainer.pass.output(), distances, surveys };
+        let survey = PairSurvey { weights, codes: &trainer.pass.output(), distances, surveys };
         device.run(survey);
-        device.run(PairGradient { survey, gradient: &trainer.pass.gradients[2], losses });
-        trainer.descend(0..2, 0.002);
+        device.run(PairGradient { survey, gradient: &trainer.pass.gradient(2), losses });
+        trainer.descend(2, 0..2, 0.002);
     }
     let [codes, gradient, losses] =
-        [trainer.pass.output(), &trainer.pass.gradients[1], losses].map(|buffer| device.read(buffer));
+        [&trainer.pass.output(), &trainer.pass.gradient(1), losses].map(|buffer| device.read(buffer));
     let neighbours = Neighbours::find(device, &rows, None, 3, Job::unwatched()).await?;
     Ok([codes.await?, gradient.await?, losses.await?, neighbours.distances])
 }

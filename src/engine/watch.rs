@@ -9,10 +9,10 @@ use std::time::Duration;
 use futures_channel::oneshot;
 use web_time::Instant;
 
-use super::{Event, Placed};
+use super::Event;
 use crate::io::Source;
 use crate::job::{Job, Loss, Monitor, Progress};
-use crate::model::Model;
+use crate::pool::Line;
 use crate::{Bulk, Matrix};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
@@ -30,21 +30,15 @@ pub trait Shell {
         false
     }
 
-    /// Starts other engines on placing these files. A shell that has threads needs none.
-    fn share(&self, _model: &Model, _files: &[&Source]) -> Option<Box<dyn Helpers>> {
-        None
+    /// See [`Monitor::hire`].
+    fn hire(&self, _most: usize, _files: &[&Source]) -> Vec<Box<dyn Line>> {
+        Vec::new()
     }
 
     /// Resolves once waiting messages have been delivered.
     fn breathe(&self) -> Pin<Box<dyn Future<Output = ()> + '_>> {
         Box::pin(std::future::ready(()))
     }
-}
-
-/// They stop when this is dropped.
-pub trait Helpers {
-    /// A file's result, if it is ready.
-    fn take(&self, file: usize) -> Option<Placed>;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -200,7 +194,13 @@ impl Monitor for Watch {
         self.shell.emit(Event::Snapshot { rows, positions: Bulk(positions.values.clone()) });
         let mut clock = self.clock.borrow_mut();
         let cost = clock.snapshot_asked.elapsed();
-        clock.next_snapshot = Instant::now() + SNAPSHOT_PERIOD.max(cost * SNAPSHOT_SHARE);
+        // A map moves fastest at first.
+        let period = (clock.phase_start.0.elapsed() / 25).clamp(SNAPSHOT_PERIOD, 4 * SNAPSHOT_PERIOD);
+        clock.next_snapshot = Instant::now() + period.max(cost * SNAPSHOT_SHARE);
+    }
+
+    fn hire(&self, most: usize, files: &[&Source]) -> Vec<Box<dyn Line>> {
+        self.shell.hire(most, files)
     }
 
     fn proceed(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {

@@ -18,7 +18,7 @@ pub use affinities::affinities;
 pub use basis::Basis;
 pub use neighbours::Neighbours;
 pub use partition::Partition;
-pub use search::{MOST_NEIGHBOURS, Searcher};
+pub use search::{MOST_NEIGHBOURS, Searcher, assist};
 pub use spectral::spectral_layout;
 pub use symmetric::Graph;
 

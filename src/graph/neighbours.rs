@@ -7,11 +7,13 @@ use crate::job::Job;
 use crate::{Matrix, Result};
 
 /// `k` entries for each row, nearest first, without the row itself.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Neighbours {
     pub k: usize,
+    #[serde(with = "crate::pool::raw")]
     pub indices: Vec<u32>,
     /// Euclidean, not squared.
+    #[serde(with = "crate::pool::raw")]
     pub distances: Vec<f32>,
 }
 

@@ -21,9 +21,10 @@ const TEST_NEIGHBOURS: usize = 15;
 /// Several standard errors of the sample above the 0.95 that is promised.
 const TEST_RECALL: f32 = 0.972;
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Partition {
     pub centres: Matrix,
+    #[serde(with = "crate::pool::raw")]
     pub cell_of: Vec<u32>,
     /// Cells to visit for 15 neighbours.
     pub probes: usize,

@@ -8,6 +8,7 @@ use crate::compute::kernels::{Cells, Found, Nearest};
 use crate::compute::panels::{PANEL, pack};
 use crate::compute::{Buffer, Device, MAX_BUFFER_VALUES};
 use crate::job::Job;
+use crate::pool::{self, Errand, Line, Pool, Raw};
 use crate::{Matrix, Result};
 
 /// The longest list that a search returns.
@@ -20,8 +21,7 @@ const DISPATCH_POINTS: usize = 4096;
 /// Rows on a device, ready to be searched.
 pub struct Searcher<'a> {
     device: &'a Device,
-    rows: usize,
-    columns: usize,
+    points: &'a Matrix,
     cells: usize,
     largest_cell: usize,
     shards: Vec<Cells>,
@@ -30,13 +30,13 @@ pub struct Searcher<'a> {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(device: &'a Device, rows: &Matrix, partition: Option<&'a Partition>) -> Self {
+    pub fn new(device: &'a Device, rows: &'a Matrix, partition: Option<&'a Partition>) -> Self {
         Self::in_shards_of(device, rows, partition, MAX_BUFFER_VALUES / rows.columns)
     }
 
     pub fn in_shards_of(
         device: &'a Device,
-        rows: &Matrix,
+        rows: &'a Matrix,
         partition: Option<&'a Partition>,
         shard_slots: usize,
     ) -> Self {
@@ -60,8 +60,7 @@ impl<'a> Searcher<'a> {
         }
         Self {
             device,
-            rows: rows.rows,
-            columns: rows.columns,
+            points: rows,
             cells: members.len(),
             largest_cell: members.iter().map(Vec::len).max().unwrap_or(0).max(1),
             shards,
@@ -102,7 +101,10 @@ impl<'a> Searcher<'a> {
         k: usize,
         job: Job<'_>,
     ) -> Result<Vec<Found>> {
-        assert!(queries.columns == self.columns && (1..=self.rows.min(MOST_NEIGHBOURS)).contains(&k));
+        assert!(
+            queries.columns == self.points.columns
+                && (1..=self.points.rows.min(MOST_NEIGHBOURS)).contains(&k)
+        );
         let mut lists = vec![Found::NOTHING; queries.rows * k];
         let mut store = |part: &[usize], found: Vec<Found>, short: &mut Vec<usize>| {
             for (&query, list) in part.iter().zip(found.chunks_exact(k)) {
@@ -111,14 +113,26 @@ impl<'a> Searcher<'a> {
             }
         };
         let mut short = Vec::new();
-        let size = self.batch_size(self.probes(k) * self.rows / self.cells, k);
-        for (batch, part) in order.chunks(size).enumerate() {
-            let queries = self.device.upload(&queries.select_rows(part.iter().copied()).values);
-            store(part, self.device.read(&self.record(&queries, k)).await?, &mut short);
-            job.checkpoint((batch + 1) * size, order.len()).await?;
+        let size = self.batch_size(self.probes(k) * self.points.rows / self.cells, k);
+        let (mut pool, mut parts) = (Pool::new(job, order.len().div_ceil(size)), order.chunks(size));
+        // A few centres are searched so quickly that sending the queries would take as long.
+        if !self.device.is_gpu() && self.points.rows > RUN {
+            pool.hire(Errand::Search, &[], || {
+                (self.points, self.guide.as_ref().map(|(partition, _)| partition), k)
+            });
         }
+        let batches = parts.clone().map(|part| queries.select_rows(part.iter().copied()));
+        pool.run(
+            batches,
+            async |batch| self.lists(batch, k).await,
+            async |_, Raw(found)| {
+                store(parts.next().expect("each batch has its part"), found, &mut short);
+                Ok(())
+            },
+        )
+        .await?;
         // The cells around a query may hold fewer than k rows.
-        for part in short.chunks(self.batch_size(self.rows, k)) {
+        for part in short.chunks(self.batch_size(self.points.rows, k)) {
             let queries = self.device.upload(&queries.select_rows(part.iter().copied()).values);
             store(part, self.device.read(&self.record_exact(&queries, k)).await?, &mut Vec::new());
             job.checkpoint(1, 1).await?;
@@ -126,13 +140,17 @@ impl<'a> Searcher<'a> {
         Ok(lists)
     }
 
+    async fn lists(&self, queries: &Matrix, k: usize) -> Result<Raw<Found>> {
+        self.device.read(&self.record(&self.device.upload(&queries.values), k)).await.map(Raw)
+    }
+
     /// As many queries as take a few dozen milliseconds, but enough to occupy the device.
     fn batch_size(&self, candidates: usize, k: usize) -> usize {
-        let work = (candidates + 20 * k) as f64 * (self.columns + 8) as f64;
+        let work = (candidates + 20 * k) as f64 * (self.points.columns + 8) as f64;
         let (budget, least) = if self.device.is_gpu() { (1e10, 4096) } else { (6e8, 192) };
         let threads = rayon::current_num_threads();
         let size = (((budget / work) as usize).next_multiple_of(least).max(least) * threads).min(1 << 15);
-        size.min(MAX_BUFFER_VALUES / self.columns)
+        size.min(MAX_BUFFER_VALUES / self.points.columns)
     }
 
     fn probes(&self, k: usize) -> usize {
@@ -159,7 +177,7 @@ impl<'a> Searcher<'a> {
     }
 
     pub(super) fn empty_lists(&self, queries: &Buffer, k: usize) -> Buffer<Found> {
-        self.device.upload(&vec![Found::NOTHING; queries.len() / self.columns * k])
+        self.device.upload(&vec![Found::NOTHING; queries.len() / self.points.columns * k])
     }
 
     /// Runs [`Nearest`] over every shard.
@@ -170,7 +188,7 @@ impl<'a> Searcher<'a> {
         places: Range<usize>,
         best: &Buffer<Found>,
     ) {
-        let (columns, k) = (self.columns, best.len() / (queries.len() / self.columns));
+        let (columns, k) = (self.points.columns, best.len() / (queries.len() / self.points.columns));
         let step =
             if self.device.is_gpu() { DISPATCH_POINTS / self.largest_cell } else { places.len() }.max(1);
         for start in places.clone().step_by(step) {
@@ -181,6 +199,14 @@ impl<'a> Searcher<'a> {
             self.device.submit();
         }
     }
+}
+
+/// A helper's side of a search.
+pub async fn assist(line: &dyn Line) -> Option<()> {
+    let ((points, partition, k), device): ((Matrix, Option<Partition>, usize), _) =
+        (pool::receive(line).await?, Device::cpu());
+    let searcher = Searcher::new(&device, &points, partition.as_ref());
+    pool::serve(line, async |queries| searcher.lists(queries, k).await).await
 }
 
 /// The rows of each cell, in rising order.

@@ -2,8 +2,11 @@
 
 use rayon::prelude::*;
 
-use super::Neighbours;
-use crate::compute::kernels::Edge;
+use super::{Neighbours, affinities};
+use crate::Result;
+use crate::compute::Device;
+use crate::compute::kernels::{Edge, Falloff};
+use crate::job::Job;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Graph {
@@ -13,6 +16,12 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// UMAP's graph: an edge's weight is the chance that either of its rows holds the other for a neighbour.
+    pub async fn fuzzy(device: &Device, neighbours: &Neighbours, job: Job<'_>) -> Result<Self> {
+        let weights = affinities(device, neighbours, Falloff::Fuzzy, job).await?;
+        Ok(Self::symmetric(neighbours, &weights, |a, b| a + b - a * b))
+    }
+
     /// `join` makes an edge's weight from those of its two directions, of which one may be zero.
     pub fn symmetric(
         neighbours: &Neighbours,

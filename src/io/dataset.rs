@@ -59,6 +59,10 @@ pub enum Kind {
 pub(super) trait Rows {
     fn dense(&self, rows: Range<usize>) -> Result<Matrix>;
 
+    fn stays_in_file(&self) -> bool {
+        false
+    }
+
     fn sparse(&self, rows: Range<usize>) -> Result<Sparse> {
         Ok(Sparse::from_dense(&self.dense(rows)?))
     }
@@ -124,6 +128,11 @@ impl Dataset {
 
     pub fn cytometry(&self) -> Option<&Cytometry> {
         if let Kind::Cytometry(cytometry) = &self.kind { Some(cytometry) } else { None }
+    }
+
+    /// Whether opening it again reads little more than a header.
+    pub fn stays_in_its_file(&self) -> bool {
+        self.values.stays_in_file() && self.source.made_from::<Vec<u8>>().is_none()
     }
 
     /// Runs of rows that are quick to handle and small in memory.

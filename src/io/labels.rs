@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use crate::methods::UNLABELLED;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Labels {
     pub title: String,
     pub names: Vec<String>,
     /// An index into `names` for each row, or [`UNLABELLED`].
+    #[serde(with = "crate::pool::raw")]
     pub codes: Vec<u32>,
 }
 

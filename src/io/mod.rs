@@ -19,11 +19,13 @@ mod sparse;
 mod spreadsheet;
 
 pub use dataset::{Column, Dataset, ImageShape, Kind};
+pub use delimited::assist;
 pub use labels::Labels;
 pub use source::{Bytes, Source};
 pub use sparse::Sparse;
 
 use crate::Result;
+use crate::job::Job;
 
 /// What a file holds, by its first bytes. Names mislead: FCS files end in `.lmd` and `.001`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -66,7 +68,12 @@ impl Format {
 
 /// Reads an unzipped file. `layer` picks one of its [`Dataset::layers`], and a 10x matrix finds its genes and
 /// barcodes among `companions`.
-pub fn read(source: &Source, layer: Option<&str>, companions: &[Source]) -> Result<Dataset> {
+pub async fn read(
+    source: &Source,
+    layer: Option<&str>,
+    companions: &[Source],
+    job: Job<'_>,
+) -> Result<Dataset> {
     let format = Format::of(source)?;
     let extension = source.extension();
     let dataset = match format {
@@ -74,11 +81,11 @@ pub fn read(source: &Source, layer: Option<&str>, companions: &[Source]) -> Resu
         Format::Npy => npy::read(source),
         Format::Zip if extension == "npz" => npy::read_archive(source, layer),
         #[cfg(feature = "rare-readers")]
-        Format::Zip | Format::OldExcel => spreadsheet::read(source, layer),
+        Format::Zip | Format::OldExcel => spreadsheet::read(source, layer, job).await,
         #[cfg(feature = "rare-readers")]
         Format::Hdf5 => hdf5::read(source, layer),
         #[cfg(feature = "rare-readers")]
-        Format::Parquet => parquet::read(source),
+        Format::Parquet => parquet::read(source, job).await,
         // The page knows this message, and loads the larger module.
         #[cfg(not(feature = "rare-readers"))]
         Format::Zip | Format::OldExcel | Format::Hdf5 | Format::Parquet => {
@@ -95,7 +102,7 @@ pub fn read(source: &Source, layer: Option<&str>, companions: &[Source]) -> Resu
             Err(source
                 .error(format!("its name ends in .{extension}, but it does not begin as such a file does.")))
         }
-        Format::Text => delimited::read(source),
+        Format::Text => delimited::read(source, job).await,
     }?;
     if let Some(layer) = layer.filter(|layer| !dataset.layers.iter().any(|own| own == layer)) {
         return Err(

@@ -41,18 +41,27 @@ impl Scalar {
         }
     }
 
-    /// Many values, each less its origin. The common types get loops that vectorise.
-    pub fn decode_all(self, bytes: &[u8], origins: &[f64]) -> Vec<f32> {
-        let words = bytes.as_chunks::<4>().0.iter();
-        match (self.number, self.bytes, self.big_endian) {
-            (Number::Float, 4, false) => words.map(|&word| f32::from_le_bytes(word)).collect(),
-            (Number::Float, 4, true) => words.map(|&word| f32::from_be_bytes(word)).collect(),
-            (Number::Unsigned, 1, _) => bytes.iter().map(|&byte| byte.into()).collect(),
+    /// Many values, each less its origin. Pixels get a loop that vectorises.
+    fn decode_all(self, bytes: &[u8], origins: &[f64]) -> Vec<f32> {
+        match (self.number, self.bytes) {
+            (Number::Unsigned, 1) => bytes.iter().map(|&byte| byte.into()).collect(),
             _ => {
                 let values = bytes.chunks_exact(self.bytes).zip(origins.iter().cycle());
                 values.map(|(bytes, origin)| (self.decode(bytes) - origin) as f32).collect()
             }
         }
+    }
+
+    /// [`Self::decode_all`] of a part of a file. Floats, which most large files hold, are decoded where they land.
+    pub fn read(self, source: &Source, range: Range<u64>, origins: &[f64]) -> Result<Vec<f32>> {
+        if (self.number, self.bytes) != (Number::Float, 4) {
+            return Ok(self.decode_all(&source.read(range)?, origins));
+        }
+        let mut words: Vec<u32> = source.read_as(range)?;
+        if self.big_endian != cfg!(target_endian = "big") {
+            words.iter_mut().for_each(|word| *word = word.swap_bytes());
+        }
+        Ok(bytemuck::cast_vec(words))
     }
 
     /// Whether `f32` can lose digits of it.
@@ -130,11 +139,19 @@ impl Packed {
 }
 
 impl Rows for Packed {
+    fn stays_in_file(&self) -> bool {
+        true
+    }
+
     fn dense(&self, rows: Range<usize>) -> Result<Matrix> {
-        Ok(Matrix::new(
-            rows.len(),
-            self.origins.len(),
-            self.scalar.decode_all(&self.bytes(rows)?, &self.origins),
-        ))
+        let width = self.origins.len();
+        let values = if self.by_column {
+            self.scalar.decode_all(&self.bytes(rows.clone())?, &self.origins)
+        } else {
+            let [start, end] = [rows.start, rows.end]
+                .map(|row| self.start + row as u64 * (width * self.scalar.bytes) as u64);
+            self.scalar.read(&self.source, start..end, &self.origins)?
+        };
+        Ok(Matrix::new(rows.len(), width, values))
     }
 }

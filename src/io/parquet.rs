@@ -14,12 +14,13 @@ use parquet::file::reader::{FileReader, SerializedFileReader, SerializedPageRead
 
 use super::dataset::{check_shape, origin_of};
 use super::{Column, Dataset, Kind, Labels, Source, names};
+use crate::job::Job;
 use crate::{Matrix, Result};
 
 /// The table is held in memory.
 const MOST_VALUES: u64 = if cfg!(target_arch = "wasm32") { 1 << 27 } else { 1 << 31 };
 
-pub(super) fn read(source: &Source) -> Result<Dataset> {
+pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
     let damaged = |error: ParquetError| source.error(format!("it is truncated or damaged ({error})."));
     let bytes = Bytes::from(source.read_all()?);
     let file = SerializedFileReader::new(bytes.clone()).map_err(damaged)?;
@@ -39,6 +40,7 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
     }
     let (mut columns, mut values, mut texts, mut notes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (at, field) in about.schema_descr().columns().iter().enumerate() {
+        job.checkpoint(at, width).await?;
         let name = field.path().string();
         let is_time = matches!(
             field.logical_type_ref(),

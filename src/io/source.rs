@@ -5,6 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 
+use bytemuck::Pod;
+
 use crate::{Error, Result};
 
 /// Compressed files are unpacked into memory.
@@ -86,14 +88,21 @@ impl Source {
     }
 
     pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        self.read_as(range)
+    }
+
+    /// Numbers in this computer's byte order.
+    pub(super) fn read_as<T: Pod>(&self, range: Range<u64>) -> Result<Vec<T>> {
         if range.start > range.end || range.end > self.len() {
             return Err(self.error("the file is truncated."));
         }
         let len = usize::try_from(range.end - range.start)
             .map_err(|_| self.error("it is too large for memory."))?;
-        let mut bytes = vec![0; len];
-        self.bytes.fill(range.start, &mut bytes).map_err(|error| self.error(error))?;
-        Ok(bytes)
+        let mut values = bytemuck::zeroed_vec(len / size_of::<T>());
+        self.bytes
+            .fill(range.start, bytemuck::cast_slice_mut(&mut values))
+            .map_err(|error| self.error(error))?;
+        Ok(values)
     }
 
     /// The whole of a file that has no reason to be large.

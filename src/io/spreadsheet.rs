@@ -4,8 +4,9 @@ use calamine::{Data, DataType, Reader};
 
 use super::{Dataset, Source, delimited};
 use crate::Result;
+use crate::job::Job;
 
-pub(super) fn read(source: &Source, sheet: Option<&str>) -> Result<Dataset> {
+pub(super) async fn read(source: &Source, sheet: Option<&str>, job: Job<'_>) -> Result<Dataset> {
     let mut book = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(&source.read_all()?[..]))
         .map(|mut book| book.worksheets())
         .map_err(|_| source.error("it is not a workbook, or it is truncated. Unpack a zip archive first."))?;
@@ -28,8 +29,11 @@ pub(super) fn read(source: &Source, sheet: Option<&str>) -> Result<Dataset> {
         });
         text.write_record(fields).map_err(|error| source.error(error))?;
     }
-    let mut dataset =
-        delimited::read(&Source::new(&source.name, text.into_inner().map_err(|error| source.error(error))?))?;
+    let mut dataset = delimited::read(
+        &Source::new(&source.name, text.into_inner().map_err(|error| source.error(error))?),
+        job,
+    )
+    .await?;
     if book.len() > 1 {
         dataset.notes.push(format!("It has {} sheets, and \"{name}\" was read.", book.len()));
     }

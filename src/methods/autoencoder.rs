@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::course::{Course, Exercise, Outcome, Preview};
+use super::course::{Course, Outcome};
+use super::pupil::{Lesson, Loss, Pupil};
 use super::{INPUT_GAIN, Preset, Rule, Settings, Training};
 use crate::compute::cpu::squared_distance;
 use crate::compute::kernels::{Activation, ClusterPull, ClusterWeights, SquaredError};
-use crate::compute::{Buffer, Device, Table};
+use crate::compute::{Buffer, Device};
 use crate::graph::Reduced;
 use crate::job::Job;
-use crate::nn::{Batches, EarlyStopping, Network, Shuffled, Trainer};
+use crate::nn::{Batches, EarlyStopping, Network, Shuffled};
 use crate::random::Random;
 use crate::{Matrix, Result};
 
@@ -19,8 +20,8 @@ const FEWEST_ROWS_TO_SPLIT: usize = 200;
 
 pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'_>) -> Result<Rule> {
     let mut autoencoder = Autoencoder::new(training.device, training.settings, space);
-    training.account = autoencoder.plan.account();
-    let (epochs, job) = (0..autoencoder.plan.epochs, job.phase("Training", 0.0, 1.0));
+    training.account = autoencoder.loss.plan.account();
+    let (epochs, job) = (0..autoencoder.loss.plan.epochs, job.phase("Training", 0.0, 1.0));
     let (network, _) = autoencoder.train(&mut training.course(), epochs, job).await?;
     Ok(autoencoder.rule(network, None))
 }
@@ -84,18 +85,14 @@ impl Plan {
     }
 }
 
-pub(super) struct Autoencoder<'a> {
+pub(super) struct Reconstruction {
     pub plan: Plan,
     /// DC-KMeans's further terms.
     pub clustering: Option<(ClusterWeights, Buffer)>,
-    device: &'a Device,
-    trainer: Trainer<'a>,
-    table: Table,
-    batches: Batches<Shuffled>,
-    losses: Buffer,
-    preview: Preview,
     validation: Matrix,
 }
+
+pub(super) type Autoencoder<'a> = Lesson<'a, Reconstruction>;
 
 impl<'a> Autoencoder<'a> {
     pub fn new(device: &'a Device, settings: &Settings, space: &Reduced) -> Self {
@@ -112,21 +109,16 @@ impl<'a> Autoencoder<'a> {
         let encoder = Network::random(&widths, Activation::Relu, &mut random);
         widths.reverse();
         let network = encoder.then(Network::random(&widths, Activation::Relu, &mut random));
+        let batches = Batches::new(device, plan.batch, Shuffled::new(rows, settings.seed));
+        let validation = inputs.select_rows(held_out.iter().map(|&row| row as usize));
         Self {
-            device,
-            trainer: Trainer::new(device, &network, plan.batch),
-            table: Table::upload(device, &inputs),
-            batches: Batches::new(device, plan.batch, Shuffled::new(rows, settings.seed)),
-            losses: device.zeros(plan.batch),
-            preview: Preview::of(&inputs),
-            validation: inputs.select_rows(held_out.iter().map(|&row| row as usize)),
-            clustering: None,
-            plan,
+            pupil: Pupil { code: plan.hidden.len() + 1, ..Pupil::new(device, &network, &inputs, batches) },
+            loss: Reconstruction { plan, clustering: None, validation },
         }
     }
 
-    fn code_layer(&self) -> usize {
-        self.plan.hidden.len() + 1
+    fn device(&self) -> &'a Device {
+        self.pupil.trainer.pass.device
     }
 
     /// Returns the network of the epoch with the least validation loss, and whether the user stopped.
@@ -136,16 +128,16 @@ impl<'a> Autoencoder<'a> {
         epochs: Range<usize>,
         job: Job<'_>,
     ) -> Result<(Network, bool)> {
-        let (per_epoch, layers) = (self.plan.steps_per_epoch, self.trainer.pass.all());
+        let per_epoch = self.loss.plan.steps_per_epoch;
         let phase = epochs.start * per_epoch..epochs.end * per_epoch;
-        let (mut stopping, mut stopped) = (EarlyStopping::new(self.plan.patience), false);
+        let (mut stopping, mut stopped) = (EarlyStopping::new(self.loss.plan.patience), false);
         for start in phase.clone().step_by(per_epoch) {
             let outcome = course.run(self, start..start + per_epoch, phase.clone(), job).await?;
             stopped = outcome == Outcome::Stopped;
             if outcome == Outcome::Skipped {
                 continue;
             }
-            let network = self.trainer.pass.download(layers.clone()).await?;
+            let network = self.pupil.network().await?;
             let loss = self.validate(&network).await?;
             if !stopped && loss.is_finite() {
                 job.loss(start + per_epoch, None, Some(loss));
@@ -156,35 +148,36 @@ impl<'a> Autoencoder<'a> {
         }
         match stopping.into_best() {
             Some(best) => Ok((best, stopped)),
-            None => Ok((self.trainer.pass.download(layers).await?, stopped)),
+            None => Ok((self.pupil.network().await?, stopped)),
         }
     }
 
     async fn validate(&self, network: &Network) -> Result<f32> {
         let (encoder, decoder) = self.split(network.clone());
-        let codes = encoder.apply(self.device, &self.validation).await?;
-        let decoded = decoder.apply(self.device, &codes).await?;
-        let mut loss = squared_distance(&decoded.values, &self.validation.values)
+        let codes = encoder.apply(self.device(), &self.loss.validation).await?;
+        let decoded = decoder.apply(self.device(), &codes).await?;
+        let mut loss = squared_distance(&decoded.values, &self.loss.validation.values)
             / INPUT_GAIN.powi(2)
             / codes.rows as f32;
-        if let Some((weights, centres)) = &self.clustering {
+        if let Some((weights, centres)) = &self.loss.clustering {
             let (weights, losses) =
-                (ClusterWeights { follow: 0.0, ..*weights }, &self.device.zeros(codes.rows));
-            let (gradient, codes) = (&self.device.zeros(2 * codes.rows), &self.device.upload(&codes.values));
-            self.device.run(ClusterPull { weights, codes, gradient, centres, losses });
-            loss += self.device.read(losses).await?.iter().sum::<f32>();
+                (ClusterWeights { follow: 0.0, ..*weights }, &self.device().zeros(codes.rows));
+            let (gradient, codes) =
+                (&self.device().zeros(2 * codes.rows), &self.device().upload(&codes.values));
+            self.device().run(ClusterPull { weights, codes, gradient, centres, losses });
+            loss += self.device().read(losses).await?.iter().sum::<f32>();
         }
         Ok(loss)
     }
 
     fn split(&self, mut network: Network) -> (Network, Network) {
-        let decoder = Network { layers: network.layers.split_off(self.code_layer()) };
+        let decoder = Network { layers: network.layers.split_off(self.pupil.code) };
         (network, decoder)
     }
 
     /// The codes that `network` gives the preview's rows.
     pub async fn codes(&self, network: &Network) -> Result<Matrix> {
-        self.split(network.clone()).0.apply(self.device, &self.preview.values).await
+        self.split(network.clone()).0.apply(self.device(), &self.pupil.preview.1).await
     }
 
     pub fn rule(&self, network: Network, centres: Option<Matrix>) -> Rule {
@@ -194,43 +187,29 @@ impl<'a> Autoencoder<'a> {
     }
 }
 
-impl Exercise for Autoencoder<'_> {
-    const LARGEST: f32 = 100.0;
-
-    fn state(&self) -> Vec<&Buffer> {
-        self.trainer.pass.weights.iter().chain(self.clustering.iter().map(|(_, centres)| centres)).collect()
-    }
-
-    fn forget_momentum(&mut self) {
-        self.trainer.forget_moments();
-    }
-
-    fn losses(&self) -> Option<&Buffer> {
-        Some(&self.losses)
-    }
-
-    fn step(&mut self, step: usize, caution: f32) {
-        let (code, end, rate) = (self.code_layer(), 2 * self.code_layer(), caution * self.plan.rate(step));
-        let (pass, losses) = (&self.trainer.pass, &self.losses);
-        self.batches.gather(self.device, &self.table, step, &pass.values[0]);
-        pass.forward(self.plan.batch, 0..end);
-        self.device.run(SquaredError {
-            columns: self.table.columns,
+impl Loss for Reconstruction {
+    fn teach(&self, pupil: &mut Pupil, step: usize, caution: f32) {
+        let (code, end) = (pupil.code, 2 * pupil.code);
+        pupil.forward(step, end);
+        let (pass, losses) = (&pupil.trainer.pass, &pupil.losses);
+        pass.device.run(SquaredError {
+            columns: pupil.table.columns,
             weight: INPUT_GAIN.powi(-2),
-            output: pass.output(),
-            wanted: &pass.values[0],
-            gradient: &pass.gradients[end],
+            output: &pass.output(),
+            wanted: &pass.values(0),
+            gradient: &pass.gradient(end),
             losses,
         });
-        self.trainer.descend(code..end, rate);
         if let Some((weights, centres)) = &self.clustering {
-            let (codes, gradient) = (&self.trainer.pass.values[code], &self.trainer.pass.gradients[code]);
-            self.device.run(ClusterPull { weights: *weights, codes, gradient, centres, losses });
+            pass.backward(code..end);
+            let (codes, gradient) = (&pass.values(code), &pass.gradient(code));
+            pass.device.run(ClusterPull { weights: *weights, codes, gradient, centres, losses });
         }
-        self.trainer.descend(0..code, rate);
+        let level = if self.clustering.is_some() { code } else { end };
+        pupil.trainer.descend(level, 0..end, caution * self.plan.rate(step));
     }
 
-    async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {
-        self.preview.through(&self.trainer.pass, 0..self.code_layer()).await
+    fn state(&self) -> Option<&Buffer> {
+        self.clustering.as_ref().map(|(_, centres)| centres)
     }
 }

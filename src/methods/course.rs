@@ -10,8 +10,7 @@ use web_time::Instant;
 
 use crate::compute::{Buffer, Device};
 use crate::job::Job;
-use crate::nn::Pass;
-use crate::random::Random;
+
 use crate::{Error, Matrix, Result};
 
 /// The work between two looks at the user's wishes.
@@ -21,12 +20,13 @@ const LOSS_POINTS: usize = 150;
 /// Each recovery divides the rate by this.
 const CAUTION: f32 = 8.0;
 const MOST_RECOVERIES: i32 = 12;
-const PREVIEW_ROWS: usize = 8000;
 
-/// A method's state on a device, and its step.
+/// A method's state on a device, and its steps.
 pub(super) trait Exercise {
     /// Values beyond this, though finite, mean that training has run away.
     const LARGEST: f32;
+    /// It is interrupted only at multiples of this many steps.
+    const STRIDE: usize = 1;
 
     /// All that training needs in order to go on.
     fn state(&self) -> Vec<&Buffer>;
@@ -37,7 +37,7 @@ pub(super) trait Exercise {
         None
     }
     /// `caution` multiplies the rate.
-    fn step(&mut self, step: usize, caution: f32);
+    async fn run(&mut self, steps: Range<usize>, caution: f32);
     /// Some rows, and their present positions.
     async fn preview(&self) -> Result<(Vec<u32>, Matrix)>;
 }
@@ -89,9 +89,9 @@ impl<'a> Course<'a> {
         let (mut loss, mut counted) = (0.0, 0);
         let mut stopped = false;
         while step < steps.end && !stopped {
-            let interval = phase.len().div_ceil(CHECKPOINTS);
+            let interval = phase.len().div_ceil(CHECKPOINTS).next_multiple_of(E::STRIDE);
             let checkpoint = (step + 1).next_multiple_of(interval).min(steps.end);
-            let end = checkpoint.min(step + self.spell);
+            let end = checkpoint.min((step + self.spell).next_multiple_of(E::STRIDE));
             loss += self.spend(exercise, step..end).await?;
             (counted, step) = (counted + end - step, end);
             if job.monitor.wants_snapshot() {
@@ -123,7 +123,7 @@ impl<'a> Course<'a> {
     async fn spend(&mut self, exercise: &mut impl Exercise, steps: Range<usize>) -> Result<f32> {
         let start = Instant::now();
         let caution = CAUTION.powi(-self.saved.as_ref().map_or(0, |saved| saved.recoveries));
-        steps.clone().for_each(|step| exercise.step(step, caution));
+        exercise.run(steps.clone(), caution).await;
         let mut loss = 0.0;
         if let Some(losses) = exercise.losses() {
             loss = self.device.read(losses).await?.iter().sum();
@@ -135,7 +135,7 @@ impl<'a> Course<'a> {
         let wanted = if self.device.is_gpu() { 4 * SPELL } else { SPELL };
         let fitting =
             steps.len() as f32 * wanted.div_duration_f32(start.elapsed().max(Duration::from_micros(10)));
-        if steps.len() == self.spell {
+        if steps.len() >= self.spell {
             self.spell = (fitting as usize).clamp(1, 4 * self.spell);
         }
         Ok(loss)
@@ -165,27 +165,6 @@ impl<'a> Course<'a> {
         }
         exercise.forget_momentum();
         saved.step
-    }
-}
-
-/// The rows that stand for a network's map while it forms.
-pub(super) struct Preview {
-    rows: Vec<u32>,
-    pub values: Matrix,
-}
-
-impl Preview {
-    pub fn of(inputs: &Matrix) -> Self {
-        let rows =
-            Random::new(0, "preview").sample(inputs.rows, PREVIEW_ROWS.min(2_000_000 / inputs.columns));
-        Self {
-            values: inputs.select_rows(rows.iter().copied()),
-            rows: rows.iter().map(|&row| row as u32).collect(),
-        }
-    }
-
-    pub async fn through(&self, pass: &Pass<'_>, layers: Range<usize>) -> Result<(Vec<u32>, Matrix)> {
-        Ok((self.rows.clone(), pass.download(layers).await?.apply(pass.device, &self.values).await?))
     }
 }
 

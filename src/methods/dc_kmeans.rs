@@ -22,14 +22,16 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     let (device, settings) = (training.device, training.settings);
     let clusters = settings.clusters.unwrap_or(CLUSTERS).min(space.rows.rows);
     let mut autoencoder = Autoencoder::new(device, settings, space);
-    training.account =
-        format!("{clusters} clusters pulling with a weight of {PULL}, and {}", autoencoder.plan.account());
+    training.account = format!(
+        "{clusters} clusters pulling with a weight of {PULL}, and {}",
+        autoencoder.loss.plan.account()
+    );
     let mut course = training.course();
-    let epochs = autoencoder.plan.epochs;
+    let epochs = autoencoder.loss.plan.epochs;
     let warm_up = (epochs as f32 * WARM_UP).ceil() as usize;
 
     let idle = ClusterWeights { whitening: WHITENING, pull: 0.0, follow: 0.0 };
-    autoencoder.clustering = Some((idle, device.zeros(3 * clusters)));
+    autoencoder.loss.clustering = Some((idle, device.zeros(3 * clusters)));
     let (mut network, stopped) =
         autoencoder.train(&mut course, 0..warm_up, job.phase("Warming up", 0.0, WARM_UP)).await?;
     let mut random = Random::new(settings.seed.into(), "centres");
@@ -37,10 +39,10 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     if !stopped && warm_up < epochs {
         let shares = centres.iter_rows().flat_map(|centre| [centre[0], centre[1], (clusters as f32).recip()]);
         let weights = ClusterWeights { pull: PULL, follow: FOLLOW, ..idle };
-        autoencoder.clustering = Some((weights, device.upload(&shares.collect::<Vec<_>>())));
+        autoencoder.loss.clustering = Some((weights, device.upload(&shares.collect::<Vec<_>>())));
         network =
             autoencoder.train(&mut course, warm_up..epochs, job.phase("Clustering", WARM_UP, 1.0)).await?.0;
-        let latest = device.read(&autoencoder.clustering.as_ref().expect("it was just set").1).await?;
+        let latest = device.read(&autoencoder.loss.clustering.as_ref().expect("it was just set").1).await?;
         // The best epoch need not be the last, so the centres settle on its codes.
         let latest = Matrix::from_fn(clusters, 2, |cluster, axis| latest[3 * cluster + axis]);
         centres = kmeans::settle(&autoencoder.codes(&network).await?, latest);

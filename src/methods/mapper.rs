@@ -3,10 +3,13 @@
 use super::Familiar;
 use super::landmarks::Landmarks;
 use crate::compute::Device;
-use crate::graph::{Basis, kmeans};
+use crate::graph::{Basis, Reduced, kmeans};
 use crate::job::Job;
 use crate::nn::Network;
 use crate::{Error, Matrix, Result, Tensors};
+
+/// Values placed between checkpoints.
+const PART_VALUES: usize = 1 << 20;
 
 #[derive(Debug)]
 pub struct Mapper {
@@ -22,10 +25,12 @@ pub(super) enum Rule {
 }
 
 /// Where some rows land.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Placement {
+    #[serde(with = "crate::pool::raw")]
     pub positions: Vec<[f32; 2]>,
     /// Empty unless the method makes clusters.
+    #[serde(with = "crate::pool::raw")]
     pub clusters: Vec<u32>,
     /// Whether each row is unlike everything in training.
     pub unfamiliar: Vec<bool>,
@@ -51,16 +56,51 @@ impl Mapper {
     /// A row's result does not depend on the other rows.
     pub async fn place(&self, device: &Device, rows: &Matrix, job: Job<'_>) -> Result<Placement> {
         let (reduced, residuals) = self.basis.apply_with_residuals(device, rows, job).await?;
+        self.place_reduced(device, &reduced, &residuals, job).await
+    }
+
+    /// [`Self::place`] for rows that have passed the basis already.
+    pub async fn place_training_rows(
+        &self,
+        device: &Device,
+        space: &Reduced,
+        job: Job<'_>,
+    ) -> Result<Placement> {
+        let Reduced { rows, residuals, .. } = space;
+        let (mut all, size) = (Placement::default(), (PART_VALUES / rows.columns.max(64)).max(256));
+        for start in (0..rows.rows).step_by(size) {
+            job.checkpoint(start, rows.rows).await?;
+            let part = start..rows.rows.min(start + size);
+            all.append(
+                self.place_reduced(
+                    device,
+                    &rows.select_rows(part.clone()),
+                    &residuals[part],
+                    Job::unwatched(),
+                )
+                .await?,
+            );
+        }
+        Ok(all)
+    }
+
+    async fn place_reduced(
+        &self,
+        device: &Device,
+        reduced: &Matrix,
+        residuals: &[f32],
+        job: Job<'_>,
+    ) -> Result<Placement> {
         let positions = match &self.rule {
-            Rule::Network { encoder, .. } => encoder.apply(device, &reduced).await?,
-            Rule::Landmarks(landmarks) => landmarks.place(device, &reduced, job).await?,
+            Rule::Network { encoder, .. } => encoder.apply(device, reduced).await?,
+            Rule::Landmarks(landmarks) => landmarks.place(device, reduced, job).await?,
         };
         if !positions.is_finite() {
             return Err(Error::Diverged);
         }
         Ok(Placement {
             clusters: self.centres().map_or(Vec::new(), |centres| kmeans::assign(centres, &positions)),
-            unfamiliar: self.familiar.flag(&reduced, &residuals),
+            unfamiliar: self.familiar.flag(reduced, residuals),
             positions: bytemuck::cast_slice(&positions.values).to_vec(),
         })
     }

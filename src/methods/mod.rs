@@ -9,15 +9,18 @@ mod mapper;
 mod neural_sne;
 mod pairs;
 mod pca;
+mod pupil;
 mod salient_sne;
 mod settings;
 mod tsne;
+mod twins;
 mod umap;
 
 use std::rc::Rc;
 
 pub use course::Checkpoint;
 pub use mapper::{Mapper, Placement};
+pub use neural_sne::assist;
 pub use settings::{Method, Metric, Preset, Settings};
 pub use umap::curve as umap_curve;
 
@@ -46,6 +49,8 @@ pub struct Training<'a> {
     pub checkpoint: Option<Checkpoint>,
     /// The method fills this in with the settings that it used, as a phrase.
     pub account: String,
+    /// Filled in with the rows as the method saw them.
+    pub space: Option<Rc<Reduced>>,
 }
 
 /// If the user stops once training has begun, the result is the map so far.
@@ -65,6 +70,7 @@ pub async fn fit(training: &mut Training<'_>, job: Job<'_>) -> Result<Mapper> {
         ),
         _ => training.cache.reduced(training.device, data, settings.metric, job.part(0.0, 0.05)).await?,
     };
+    training.space = Some(space.clone());
     let familiar = Familiar::fit(&space, job.phase("Surveying the data", 0.05, 0.06)).await?;
     let job = job.part(0.06, 1.0);
     let rule = match settings.method {
@@ -88,6 +94,7 @@ impl<'a> Training<'a> {
             cache,
             labels: None,
             checkpoint: None,
+            space: None,
             account: "two components".to_owned(),
         }
     }

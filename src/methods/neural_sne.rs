@@ -1,14 +1,20 @@
 //! neural-sne: a network trained on t-SNE's forces within each batch, and on the correlation between distances on
 //! the map and in the data.
 
-use super::pairs::{PairTraining, Pairs};
+use serde::{Deserialize, Serialize};
+
+use super::pairs::{PairLoss, Pairs};
+use super::pupil::Lesson;
+use super::twins::{self, Twins};
 use super::{Preset, Rule, Training};
-use crate::Result;
+use crate::compute::Device;
 use crate::compute::kernels::{Activation, PairWeights};
-use crate::graph::Reduced;
+use crate::graph::{Neighbours, Reduced};
 use crate::job::Job;
 use crate::nn::Network;
+use crate::pool::{self, Errand, Line, Pool, Raw};
 use crate::random::Random;
+use crate::{Matrix, Result};
 
 const PAIRS: usize = 256;
 const NEIGHBOURS: usize = 7;
@@ -19,6 +25,10 @@ const ARRANGEMENT: [f32; 2] = [0.1, 2.3];
 const COMPACTNESS: f32 = 8e-5;
 /// Larger first weights let the network draw finer borders from the start.
 const FIRST_GAIN: f32 = 2.0;
+/// A shorter training needs all its steps one after another.
+const FEWEST_TWIN_STEPS: usize = 4500;
+/// Weights times pairs. With more, a round of twins would keep Stop waiting.
+const MOST_TWIN_WORK: usize = 1 << 23;
 
 pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'_>) -> Result<Rule> {
     let (device, settings, rows) = (training.device, training.settings, space.rows.rows);
@@ -46,28 +56,77 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
         neighbours.k
     );
 
-    // The more rows, the finer their neighbourhoods, and the more exaggeration it takes to hold clusters together.
-    let exaggeration = (size / 17_000.0).powf(0.4).clamp(1.0, 2.5);
-    let schedule = |step: usize| {
-        let done = step as f32 / steps as f32;
-        let ramp = |[from, to]: [f32; 2], [first, last]: [f32; 2]| {
-            first + (last - first) * ((done - from) / (to - from)).clamp(0.0, 1.0)
-        };
-        let weights = PairWeights {
-            repulsion: ramp([0.15, 0.35], [EARLY_EXAGGERATION, exaggeration]).recip(),
-            tilt: 1.0,
-            // Full strength before the clusters have formed would cut through them.
-            arrangement: ramp([0.35, 0.85], ARRANGEMENT) * (2.0 * balance).powi(2),
-            compactness: COMPACTNESS,
-        };
-        (ramp([0.1, 1.0], [rate, 0.0]) * ((step + 1) as f32 / 100.0).min(1.0), weights)
+    let plan = Plan {
+        widths: [&[space.rows.columns], &hidden[..], &[2]].concat(),
+        seed: settings.seed,
+        steps,
+        batch,
+        rate,
+        balance,
     };
-    let mut random = Random::new(settings.seed.into(), "neural-sne");
-    let network =
-        Network::random(&[&[space.rows.columns], &hidden[..], &[2]].concat(), Activation::Silu, &mut random)
-            .scaled(FIRST_GAIN, 1.0);
-    let pairs = Pairs { neighbours: &neighbours, chances: None, key: random.bits() };
-    let mut exercise = PairTraining::new(device, space, &network, pairs, batch, &schedule);
-    training.course().run(&mut exercise, 0..steps, 0..steps, job.phase("Training", 0.2, 1.0)).await?;
-    exercise.rule().await
+    let (make, job) =
+        (|| plan.lesson(device, &space.rows, &space.residuals, &neighbours), job.phase("Training", 0.2, 1.0));
+    if device.is_gpu() || !plan.suits_twins() {
+        let mut lesson = make();
+        training.course().run(&mut lesson, 0..steps, 0..steps, job).await?;
+        return lesson.rule().await;
+    }
+    training.account += ", shared between two copies that were merged at intervals";
+    let mut pool = Pool::for_two(job);
+    pool.hire(Errand::Train, &[], || (&plan, &space.rows, Raw(space.residuals.clone()), &*neighbours));
+    let mut twins = Twins::new(make, pool);
+    training.course().run(&mut twins, 0..steps, 0..steps, job).await?;
+    twins.lesson.rule().await
+}
+
+/// A helper's side of the training.
+pub async fn assist(line: &dyn Line) -> Option<()> {
+    let (plan, rows, Raw(residuals), neighbours): (Plan, _, _, _) = pool::receive(line).await?;
+    twins::assist(line, plan.lesson(&Device::cpu(), &rows, &residuals, &neighbours)).await
+}
+
+#[derive(Serialize, Deserialize)]
+struct Plan {
+    widths: Vec<usize>,
+    seed: u32,
+    steps: usize,
+    batch: usize,
+    rate: f32,
+    balance: f32,
+}
+
+impl Plan {
+    fn suits_twins(&self) -> bool {
+        let weights: usize = self.widths.windows(2).map(|pair| pair[0] * pair[1]).sum();
+        self.steps >= FEWEST_TWIN_STEPS && weights.saturating_mul(self.batch) <= MOST_TWIN_WORK
+    }
+
+    fn lesson<'a>(
+        &'a self,
+        device: &'a Device,
+        rows: &Matrix,
+        residuals: &[f32],
+        neighbours: &'a Neighbours,
+    ) -> Lesson<'a, PairLoss<'a>> {
+        // The more rows, the finer their neighbourhoods, and the more exaggeration it takes to hold clusters together.
+        let exaggeration = (rows.rows as f32 / 17_000.0).powf(0.4).clamp(1.0, 2.5);
+        let schedule = move |step: usize| {
+            let done = step as f32 / self.steps as f32;
+            let ramp = |[from, to]: [f32; 2], [first, last]: [f32; 2]| {
+                first + (last - first) * ((done - from) / (to - from)).clamp(0.0, 1.0)
+            };
+            let weights = PairWeights {
+                repulsion: ramp([0.15, 0.35], [EARLY_EXAGGERATION, exaggeration]).recip(),
+                tilt: 1.0,
+                // Full strength before the clusters have formed would cut through them.
+                arrangement: ramp([0.35, 0.85], ARRANGEMENT) * (2.0 * self.balance).powi(2),
+                compactness: COMPACTNESS,
+            };
+            (ramp([0.1, 1.0], [self.rate, 0.0]) * ((step + 1) as f32 / 100.0).min(1.0), weights)
+        };
+        let mut random = Random::new(self.seed.into(), "neural-sne");
+        let network = Network::random(&self.widths, Activation::Silu, &mut random).scaled(FIRST_GAIN, 1.0);
+        let pairs = Pairs { neighbours, chances: None, key: random.bits() };
+        Lesson::on_pairs(device, rows, residuals, &network, pairs, self.batch, Box::new(schedule))
+    }
 }

@@ -1,13 +1,13 @@
 //! Training a network on pairs of neighbours, as neural-sne and salient-SNE do.
 
-use super::course::{Exercise, Preview};
+use super::pupil::{Lesson, Loss, Pupil};
 use super::{INPUT_GAIN, Rule};
 use crate::compute::kernels::{
     PAIR_MULTIPLE, PairDistances, PairGradient, PairSurvey, PairWeights, Survey, ZOOM,
 };
-use crate::compute::{Buffer, Device, Table};
-use crate::graph::{Neighbours, Reduced};
-use crate::nn::{Batches, Draw, Network, Trainer};
+use crate::compute::{Buffer, Device};
+use crate::graph::Neighbours;
+use crate::nn::{Batches, Draw, Network};
 use crate::random::draw;
 use crate::{Matrix, Result};
 
@@ -39,93 +39,58 @@ impl Draw for Pairs<'_> {
 }
 
 /// The rate and the loss's weights at each step.
-pub(super) type Schedule<'a> = &'a dyn Fn(usize) -> (f32, PairWeights);
+pub(super) type Schedule<'a> = Box<dyn Fn(usize) -> (f32, PairWeights) + Sync + 'a>;
 
-pub(super) struct PairTraining<'a> {
-    pub trainer: Trainer<'a>,
+pub(super) struct PairLoss<'a> {
     schedule: Schedule<'a>,
-    table: Table,
     squares: Buffer,
-    batches: Batches<Pairs<'a>>,
     distances: Buffer,
     surveys: Buffer<Survey>,
-    losses: Buffer,
-    preview: Preview,
 }
 
-impl<'a> PairTraining<'a> {
-    pub fn new(
+impl<'a> Lesson<'a, PairLoss<'a>> {
+    pub fn on_pairs(
         device: &'a Device,
-        space: &Reduced,
+        rows: &Matrix,
+        residuals: &[f32],
         network: &Network,
         pairs: Pairs<'a>,
         batch: usize,
         schedule: Schedule<'a>,
     ) -> Self {
-        let (inputs, count) = (space.rows.times(INPUT_GAIN), batch.next_multiple_of(PAIR_MULTIPLE));
+        let (inputs, count) = (rows.times(INPUT_GAIN), batch.next_multiple_of(PAIR_MULTIPLE));
         // What the components leave out of two rows is nearly at right angles, so its squares add to a distance.
-        let rows = inputs.iter_rows().zip(&space.residuals);
+        let rows = inputs.iter_rows().zip(residuals);
         let squares = rows.map(|(row, residual)| {
             row.iter().map(|value| value * value).sum::<f32>() + (INPUT_GAIN * residual).powi(2)
         });
-        Self {
-            trainer: Trainer::new(device, network, 2 * count),
+        let loss = PairLoss {
             schedule,
-            table: Table::upload(device, &inputs),
             squares: device.upload(&squares.collect::<Vec<_>>()),
-            batches: Batches::new(device, 2 * count, pairs),
             distances: device.zeros(count * count),
             surveys: device.zeros(count),
-            losses: device.zeros(count),
-            preview: Preview::of(&inputs),
-        }
+        };
+        Self { pupil: Pupil::new(device, network, &inputs, Batches::new(device, 2 * count, pairs)), loss }
     }
 
     pub async fn rule(&self) -> Result<Rule> {
-        let encoder = self.trainer.pass.download(self.trainer.pass.all()).await?;
-        Ok(Rule::Network { encoder: encoder.scaled(INPUT_GAIN, ZOOM), decoder: None, centres: None })
+        let encoder = self.pupil.network().await?.scaled(INPUT_GAIN, ZOOM);
+        Ok(Rule::Network { encoder, decoder: None, centres: None })
     }
 }
 
-impl Exercise for PairTraining<'_> {
-    const LARGEST: f32 = 100.0;
-
-    fn state(&self) -> Vec<&Buffer> {
-        self.trainer.pass.weights.iter().collect()
-    }
-
-    fn forget_momentum(&mut self) {
-        self.trainer.forget_moments();
-    }
-
-    fn losses(&self) -> Option<&Buffer> {
-        Some(&self.losses)
-    }
-
-    fn step(&mut self, step: usize, caution: f32) {
-        let (pass, (rate, weights), pairs) = (&self.trainer.pass, (self.schedule)(step), self.losses.len());
-        let (device, batch, layers, distances) = (pass.device, &pass.values[0], pass.all(), &self.distances);
-        let start = self.batches.gather(device, &self.table, step, batch);
+impl Loss for PairLoss<'_> {
+    fn teach(&self, pupil: &mut Pupil, step: usize, caution: f32) {
+        let (Self { squares, distances, surveys, .. }, code) = (self, pupil.code);
+        let (start, (rate, weights)) = (pupil.forward(step, code), (self.schedule)(step));
+        let (pass, indices, columns) = (&pupil.trainer.pass, &pupil.batches.indices, pupil.table.columns);
         if weights.tilt > 0.0 || weights.arrangement > 0.0 {
-            let (columns, indices) = (self.table.columns, &self.batches.indices);
-            device.run(PairDistances {
-                pairs,
-                columns,
-                batch,
-                indices,
-                start,
-                squares: &self.squares,
-                distances,
-            });
+            let (pairs, batch) = (surveys.len(), &pass.values(0));
+            pass.device.run(PairDistances { pairs, columns, batch, indices, start, squares, distances });
         }
-        pass.forward(2 * pairs, layers.clone());
-        let survey = PairSurvey { weights, codes: pass.output(), distances, surveys: &self.surveys };
-        device.run(survey);
-        device.run(PairGradient { survey, gradient: &pass.gradients[layers.end], losses: &self.losses });
-        self.trainer.descend(layers, caution * rate);
-    }
-
-    async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {
-        self.preview.through(&self.trainer.pass, self.trainer.pass.all()).await
+        let survey = PairSurvey { weights, codes: &pass.output(), distances, surveys };
+        pass.device.run(survey);
+        pass.device.run(PairGradient { survey, gradient: &pass.gradient(code), losses: &pupil.losses });
+        pupil.trainer.descend(code, 0..code, caution * rate);
     }
 }

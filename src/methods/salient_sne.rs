@@ -3,14 +3,15 @@
 //! Affinities from the data alone would erase what the classifier learnt. They are taken in a space that joins
 //! the data with the classifier's beliefs.
 
-use super::course::{Exercise, Outcome, Preview};
-use super::pairs::{PairTraining, Pairs};
+use super::course::Outcome;
+use super::pairs::Pairs;
+use super::pupil::{Lesson, Loss, Pupil};
 use super::{INPUT_GAIN, Preset, Rule, Training, UNLABELLED, dc_kmeans, tsne};
 use crate::compute::kernels::{Activation, CrossEntropy, Falloff, PairWeights};
-use crate::compute::{Buffer, Device, Table};
+use crate::compute::{Buffer, Device};
 use crate::graph::{Neighbours, Partition, Reduced, SEARCHING, affinities, kmeans};
 use crate::job::Job;
-use crate::nn::{Batches, Network, Shuffled, Trainer};
+use crate::nn::{Batches, Network, Shuffled};
 use crate::random::Random;
 use crate::{Error, Matrix, Result};
 
@@ -69,22 +70,15 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     );
     let network =
         classifier.then(Network::random(&[classes, 2], Activation::Linear, &mut random).scaled(1.0, 0.1));
-    let inputs = space.rows.times(INPUT_GAIN);
-    let mut lesson = Classifying {
-        device,
-        trainer: Trainer::new(device, &network, BATCH),
-        table: Table::upload(device, &inputs),
-        batches: Batches::new(device, BATCH, Shuffled::new(labelled, settings.seed)),
-        labels: device.upload(&labels),
-        losses: device.zeros(BATCH),
-        preview: Preview::of(&inputs),
-        classes,
-        rate,
+    let batches = Batches::new(device, BATCH, Shuffled::new(labelled, settings.seed));
+    let mut lesson = Lesson {
+        pupil: Pupil::new(device, &network, &space.rows.times(INPUT_GAIN), batches),
+        loss: Classifying { labels: device.upload(&labels), classes, rate },
     };
     let mut course = training.course();
     let outcome =
         course.run(&mut lesson, 0..first, 0..first, job.phase("Learning the classes", 0.0, 0.25)).await?;
-    let mut network = lesson.trainer.pass.download(lesson.trainer.pass.all()).await?;
+    let mut network = lesson.pupil.network().await?;
     let so_far =
         Rule::Network { encoder: network.clone().scaled(INPUT_GAIN, 1.0), decoder: None, centres: None };
     if outcome == Outcome::Stopped {
@@ -107,8 +101,10 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
         (TUNING_HASTE * rate * ((step - first + 1) as f32 / 50.0).min(2.0 * (1.0 - done)).min(1.0), weights)
     };
     let pairs = Pairs { neighbours: &neighbours, chances: Some(&chances), key: random.bits() };
-    let (mut exercise, steps) =
-        (PairTraining::new(device, space, &network, pairs, batch, &schedule), first..first + second);
+    let (mut exercise, steps) = (
+        Lesson::on_pairs(device, &space.rows, &space.residuals, &network, pairs, batch, Box::new(schedule)),
+        first..first + second,
+    );
     course.run(&mut exercise, steps.clone(), steps, job.phase("Tuning the map", 0.55, 1.0)).await?;
     exercise.rule().await
 }
@@ -158,51 +154,26 @@ async fn join(
     Ok((neighbours, chances))
 }
 
-struct Classifying<'a> {
-    device: &'a Device,
-    trainer: Trainer<'a>,
-    table: Table,
-    batches: Batches<Shuffled>,
+/// The softmax loss on the level below the map.
+struct Classifying {
     labels: Buffer<u32>,
-    losses: Buffer,
-    preview: Preview,
     classes: usize,
     rate: f32,
 }
 
-impl Exercise for Classifying<'_> {
-    const LARGEST: f32 = 100.0;
-
-    fn state(&self) -> Vec<&Buffer> {
-        self.trainer.pass.weights.iter().collect()
-    }
-
-    fn forget_momentum(&mut self) {
-        self.trainer.forget_moments();
-    }
-
-    fn losses(&self) -> Option<&Buffer> {
-        Some(&self.losses)
-    }
-
-    fn step(&mut self, step: usize, caution: f32) {
-        let pass = &self.trainer.pass;
-        let (start, last) =
-            (self.batches.gather(self.device, &self.table, step, &pass.values[0]), pass.all().end - 1);
-        pass.forward(BATCH, 0..last);
-        self.device.run(CrossEntropy {
+impl Loss for Classifying {
+    fn teach(&self, pupil: &mut Pupil, step: usize, caution: f32) {
+        let level = pupil.code - 1;
+        let (start, pass) = (pupil.forward(step, level), &pupil.trainer.pass);
+        pass.device.run(CrossEntropy {
             classes: self.classes,
-            logits: &pass.values[last],
+            logits: &pass.values(level),
             labels: &self.labels,
-            indices: &self.batches.indices,
+            indices: &pupil.batches.indices,
             start,
-            gradient: &pass.gradients[last],
-            losses: &self.losses,
+            gradient: &pass.gradient(level),
+            losses: &pupil.losses,
         });
-        self.trainer.descend(0..last, caution * self.rate);
-    }
-
-    async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {
-        self.preview.through(&self.trainer.pass, self.trainer.pass.all()).await
+        pupil.trainer.descend(level, 0..level, caution * self.rate);
     }
 }

@@ -1,5 +1,7 @@
 //! t-SNE from a PCA start, with early exaggeration and a rate that follows the number of rows.
 
+use std::ops::Range;
+
 use super::course::{Exercise, preview_layout};
 use super::landmarks::Landmarks;
 use super::{Preset, Rule, Settings, Training, pca};
@@ -87,43 +89,45 @@ impl Exercise for Layout<'_> {
         self.motion = self.device.zeros(self.motion.len());
     }
 
-    fn step(&mut self, iteration: usize, caution: f32) {
-        if iteration == self.early {
-            self.forget_momentum();
+    async fn run(&mut self, iterations: Range<usize>, caution: f32) {
+        for iteration in iterations {
+            if iteration == self.early {
+                self.forget_momentum();
+            }
+            let &mut Self {
+                device,
+                finest,
+                ref starts,
+                ref edges,
+                ref frame,
+                ref tallies,
+                ref pyramid,
+                ref repulsion,
+                ..
+            } = self;
+            let [points, after] = &self.positions;
+            device.run(TsneFrame { points, repulsion, frame });
+            device.run(TsneSplat { side: finest, points, frame, tallies });
+            for level in (2..=finest.ilog2()).rev() {
+                device.run(TsneLevel { side: 1 << level, finest, tallies, pyramid });
+            }
+            device.run(TsneRepel { finest, points, frame, pyramid, repulsion });
+            device.run(TsneFrame { points, repulsion, frame });
+            let exaggeration = if iteration < self.early { EXAGGERATION } else { 1.0 };
+            let rate = caution * self.rate.unwrap_or(repulsion.len() as f32 / exaggeration);
+            let pace = TsnePace { exaggeration, rate, momentum: 0.8 };
+            device.run(TsneMove {
+                pace,
+                starts,
+                edges,
+                frame,
+                repulsion,
+                before: points,
+                motion: &self.motion,
+                after,
+            });
+            self.positions.swap(0, 1);
         }
-        let &mut Self {
-            device,
-            finest,
-            ref starts,
-            ref edges,
-            ref frame,
-            ref tallies,
-            ref pyramid,
-            ref repulsion,
-            ..
-        } = self;
-        let [points, after] = &self.positions;
-        device.run(TsneFrame { points, repulsion, frame });
-        device.run(TsneSplat { side: finest, points, frame, tallies });
-        for level in (2..=finest.ilog2()).rev() {
-            device.run(TsneLevel { side: 1 << level, finest, tallies, pyramid });
-        }
-        device.run(TsneRepel { finest, points, frame, pyramid, repulsion });
-        device.run(TsneFrame { points, repulsion, frame });
-        let exaggeration = if iteration < self.early { EXAGGERATION } else { 1.0 };
-        let rate = caution * self.rate.unwrap_or(repulsion.len() as f32 / exaggeration);
-        let pace = TsnePace { exaggeration, rate, momentum: 0.8 };
-        device.run(TsneMove {
-            pace,
-            starts,
-            edges,
-            frame,
-            repulsion,
-            before: points,
-            motion: &self.motion,
-            after,
-        });
-        self.positions.swap(0, 1);
     }
 
     async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {

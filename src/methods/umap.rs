@@ -1,13 +1,15 @@
 //! UMAP, with all points moving at once in each epoch, so that it runs on a GPU and repeats exactly.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::course::{Exercise, preview_layout};
 use super::landmarks::Landmarks;
 use super::{Preset, Rule, Training, pca};
-use crate::compute::kernels::{Falloff, UMAP_SLOTS, UmapForces, UmapStep};
+use crate::compute::kernels::{UMAP_SLOTS, UmapForces, UmapStep};
 use crate::compute::{Buffer, Device};
-use crate::graph::{Graph, Reduced, affinities, spectral_layout};
+use crate::graph::{Graph, Reduced, spectral_layout};
 use crate::job::Job;
 use crate::random::{Random, draw};
 use crate::{Matrix, Result, plane};
@@ -24,8 +26,7 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     let neighbours =
         training.neighbours(settings.neighbours.unwrap_or(NEIGHBOURS) - 1, job.part(0.0, 0.35)).await?;
     let starting = job.phase("Finding a first layout", 0.35, 0.45);
-    let weights = affinities(device, &neighbours, Falloff::Fuzzy, starting.part(0.0, 0.2)).await?;
-    let graph = Graph::symmetric(&neighbours, &weights, |a, b| a + b - a * b);
+    let graph = Graph::fuzzy(device, &neighbours, starting.part(0.0, 0.2)).await?;
     let start = spectral_layout(&graph, pca::start(training, space).await?, starting.part(0.2, 1.0)).await?;
 
     let mut random = Random::new(settings.seed.into(), "umap");
@@ -124,21 +125,23 @@ impl Exercise for Layout<'_> {
         vec![&self.positions[0]]
     }
 
-    fn step(&mut self, epoch: usize, caution: f32) {
-        let deal = epoch / EPOCHS_PER_DEAL;
-        if self.dealt.replace(deal) != Some(deal) {
-            self.deal(draw(!self.key, deal as u32));
+    async fn run(&mut self, epochs: Range<usize>, caution: f32) {
+        for epoch in epochs {
+            let deal = epoch / EPOCHS_PER_DEAL;
+            if self.dealt.replace(deal) != Some(deal) {
+                self.deal(draw(!self.key, deal as u32));
+            }
+            let rate = caution * self.forces.rate * (1.0 - epoch as f32 / self.epochs as f32);
+            self.device.run(UmapStep {
+                forces: UmapForces { rate, ..self.forces },
+                key: draw(self.key, epoch as u32),
+                slots: &self.slots,
+                strengths: &self.capped_strengths,
+                before: &self.positions[0],
+                after: &self.positions[1],
+            });
+            self.positions.swap(0, 1);
         }
-        let rate = caution * self.forces.rate * (1.0 - epoch as f32 / self.epochs as f32);
-        self.device.run(UmapStep {
-            forces: UmapForces { rate, ..self.forces },
-            key: draw(self.key, epoch as u32),
-            slots: &self.slots,
-            strengths: &self.capped_strengths,
-            before: &self.positions[0],
-            after: &self.positions[1],
-        });
-        self.positions.swap(0, 1);
     }
 
     async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {

@@ -11,16 +11,16 @@ pub trait Draw {
     fn draw(&mut self, step: usize, rows: &mut [u32]);
 }
 
-pub struct Batches<D> {
-    draw: D,
+pub struct Batches<'a> {
+    draw: Box<dyn Draw + 'a>,
     pub size: usize,
     pub indices: Buffer<u32>,
     uploaded: Option<usize>,
 }
 
-impl<D: Draw> Batches<D> {
-    pub fn new(device: &Device, size: usize, draw: D) -> Self {
-        Self { draw, size, indices: device.zeros(size * STEPS_PER_UPLOAD), uploaded: None }
+impl<'a> Batches<'a> {
+    pub fn new(device: &Device, size: usize, draw: impl Draw + 'a) -> Self {
+        Self { draw: Box::new(draw), size, indices: device.zeros(size * STEPS_PER_UPLOAD), uploaded: None }
     }
 
     /// Copies the step's rows to `output`, and returns where their numbers start in `indices`.

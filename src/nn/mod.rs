@@ -10,4 +10,4 @@ pub use batches::{Batches, Draw, Shuffled};
 pub use early_stopping::EarlyStopping;
 pub use network::{Layer, Network};
 pub use pass::Pass;
-pub use trainer::Trainer;
+pub use trainer::{Standing, Trainer};

@@ -68,16 +68,18 @@ impl Network {
 
     /// A row gets the same bits whatever its companions.
     pub async fn apply(&self, device: &Device, rows: &Matrix) -> Result<Matrix> {
-        let widest = self.layers.iter().map(Layer::outputs).fold(self.inputs(), usize::max);
-        let part_values = if device.is_gpu() { 1 << 22 } else { 1 << 17 };
-        let part_rows = (part_values / widest).max(256).min(rows.rows).max(1);
-        let pass = Pass::new(device, self, part_rows);
+        let units = self.inputs() + self.layers.iter().map(Layer::outputs).sum::<usize>();
+        let part_values = if device.is_gpu() { 1 << 23 } else { 1 << 18 };
+        // Parts of one size, since each costs as much as a full one.
+        let parts = rows.rows.div_ceil((part_values / units).max(256)).max(1);
+        let part_rows = rows.rows.div_ceil(parts).max(1);
+        let pass = Pass::forward_only(device, self, part_rows);
         let mut pending = Vec::new();
         for part in rows.values.chunks(part_rows * rows.columns) {
             let count = part.len() / rows.columns;
-            device.write(&pass.values[0], 0, part);
-            pass.forward(count, pass.all());
-            pending.push(device.read_first(pass.output(), count * self.outputs()));
+            device.write(&pass.values(0), 0, part);
+            pass.forward(pass.all());
+            pending.push(device.read(&pass.output().part(0..count * self.outputs())));
         }
         let mut values = Vec::with_capacity(rows.rows * self.outputs());
         for part in pending {
@@ -89,11 +91,11 @@ impl Network {
     /// Jᵀ times each row of `directions`, with J the Jacobian at the same row of `rows`.
     pub async fn pull_back(&self, device: &Device, rows: &Matrix, directions: &Matrix) -> Result<Matrix> {
         let pass = Pass::new(device, self, rows.rows);
-        device.write(&pass.values[0], 0, &rows.values);
-        device.write(&pass.gradients[self.layers.len()], 0, &directions.values);
-        pass.forward(rows.rows, pass.all());
-        pass.all().rev().for_each(|layer| pass.backward(rows.rows, layer));
-        Ok(Matrix::new(rows.rows, rows.columns, device.read(&pass.gradients[0]).await?))
+        device.write(&pass.values(0), 0, &rows.values);
+        device.write(&pass.gradient(self.layers.len()), 0, &directions.values);
+        pass.forward(pass.all());
+        pass.backward(pass.all());
+        Ok(Matrix::new(rows.rows, rows.columns, device.read(&pass.gradient(0)).await?))
     }
 
     /// Tensors named `{name}.{layer}.{activation}`.

@@ -3,82 +3,98 @@
 use std::ops::Range;
 
 use super::{Layer, Network};
-use crate::compute::kernels::{Activation, DenseBackward, DenseForward, DenseShape};
-use crate::compute::{Buffer, Device};
+use crate::compute::kernels::{Activation, DenseBackward, DenseForward, Level, MOST_STACKED, Stack};
+use crate::compute::{Buffer, Device, PART_ALIGNMENT};
 use crate::{Matrix, Result};
+
+/// A wider layer has enough work to pay for a dispatch of its own, in which more workgroups share it.
+const WIDEST_STACKED: usize = 128;
 
 pub struct Pass<'a> {
     pub device: &'a Device,
-    widths: Vec<usize>,
-    activations: Vec<Activation>,
-    pub weights: Vec<Buffer>,
-    /// The input, then each layer's output.
-    pub values: Vec<Buffer>,
+    pub weights: Buffer,
+    rows: usize,
+    levels: Vec<Level>,
+    pub(super) values: Buffer,
     /// The loss's gradient by each of `values`, before its activation.
-    pub gradients: Vec<Buffer>,
-    slopes: Vec<Buffer>,
+    pub(super) gradients: Buffer,
+    slopes: Buffer,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(device: &'a Device, network: &Network, rows: usize) -> Self {
-        let outputs = network.layers.iter().map(Layer::outputs);
-        let widths: Vec<_> = std::iter::once(network.inputs()).chain(outputs).collect();
-        let batch = |widths: &[usize]| widths.iter().map(|width| device.zeros(rows * width)).collect();
-        Self {
-            device,
-            activations: network.layers.iter().map(|layer| layer.activation).collect(),
-            weights: network.layers.iter().map(|layer| device.upload(&layer.weights.values)).collect(),
-            values: batch(&widths),
-            gradients: batch(&widths),
-            slopes: batch(&widths[1..]),
-            widths,
+        let pass = Self::forward_only(device, network, rows);
+        Self { gradients: device.zeros(pass.values.len()), slopes: device.zeros(pass.values.len()), ..pass }
+    }
+
+    pub fn forward_only(device: &'a Device, network: &Network, rows: usize) -> Self {
+        let room = |width: usize| (rows * width).next_multiple_of(PART_ALIGNMENT);
+        let input = Level { width: network.inputs(), activation: Activation::Linear, values: 0, weights: 0 };
+        let (mut levels, mut weights, mut values) = (vec![input], Vec::new(), room(input.width));
+        for layer in &network.layers {
+            let (width, activation) = (layer.outputs(), layer.activation);
+            levels.push(Level { width, activation, values, weights: weights.len() });
+            weights.extend_from_slice(&layer.weights.values);
+            weights.resize(weights.len().next_multiple_of(PART_ALIGNMENT), 0.0);
+            values += room(width);
         }
+        let [values, gradients, slopes] = [values, 0, 0].map(|len| device.zeros(len));
+        Self { device, weights: device.upload(&weights), rows, levels, values, gradients, slopes }
     }
 
     pub fn all(&self) -> Range<usize> {
-        0..self.weights.len()
+        0..self.levels.len() - 1
     }
 
-    pub fn output(&self) -> &Buffer {
-        &self.values[self.weights.len()]
+    /// Level 0 is the input, and each further one the output of a layer.
+    pub fn values(&self, level: usize) -> Buffer {
+        self.values.part(self.place(level))
     }
 
-    pub(super) fn shape(&self, rows: usize, layer: usize) -> DenseShape {
-        DenseShape { rows, inputs: self.widths[layer], outputs: self.widths[layer + 1] }
+    pub fn gradient(&self, level: usize) -> Buffer {
+        self.gradients.part(self.place(level))
     }
 
-    pub fn forward(&self, rows: usize, layers: Range<usize>) {
-        for layer in layers {
-            self.device.run(DenseForward {
-                shape: self.shape(rows, layer),
-                activation: self.activations[layer],
-                input: &self.values[layer],
-                weights: &self.weights[layer],
-                output: &self.values[layer + 1],
-                slopes: &self.slopes[layer],
-            });
+    pub fn output(&self) -> Buffer {
+        self.values(self.all().end)
+    }
+
+    fn place(&self, level: usize) -> Range<usize> {
+        let Level { values, width, .. } = self.levels[level];
+        values..values + self.rows * width
+    }
+
+    /// Divides `layers` among dispatches. One that stands `alone` shares none.
+    pub(super) fn stacks(&self, layers: Range<usize>, alone: impl Fn(usize) -> bool) -> Vec<Stack<'_>> {
+        let layers: Vec<_> = layers.collect();
+        let runs = layers.chunk_by(|&a, &b| !alone(a) && !alone(b)).flat_map(|run| run.chunks(MOST_STACKED));
+        runs.map(|run| Stack { rows: self.rows, levels: &self.levels[run[0]..=run[0] + run.len()] }).collect()
+    }
+
+    pub fn forward(&self, layers: Range<usize>) {
+        let Self { weights, values, slopes, .. } = self;
+        for stack in self.stacks(layers, |layer| self.levels[layer + 1].width > WIDEST_STACKED) {
+            self.device.run(DenseForward { stack, weights, values, slopes });
         }
     }
 
-    pub fn backward(&self, rows: usize, layer: usize) {
-        let bent = layer.checked_sub(1).filter(|&below| self.activations[below] != Activation::Linear);
-        self.device.run(DenseBackward {
-            shape: self.shape(rows, layer),
-            output_gradient: &self.gradients[layer + 1],
-            weights: &self.weights[layer],
-            input_slopes: bent.map(|below| &self.slopes[below]),
-            input_gradient: &self.gradients[layer],
-        });
+    /// Carries the gradient at the end of `layers` back to their start.
+    pub fn backward(&self, layers: Range<usize>) {
+        let Self { weights, slopes, gradients, .. } = self;
+        for stack in self.stacks(layers, |layer| self.levels[layer].width > WIDEST_STACKED).into_iter().rev()
+        {
+            self.device.run(DenseBackward { stack, weights, slopes, gradients });
+        }
     }
 
     /// The present weights of some layers.
     pub async fn download(&self, layers: Range<usize>) -> Result<Network> {
-        let pending: Vec<_> = layers.map(|layer| (layer, self.device.read(&self.weights[layer]))).collect();
-        let mut layers = Vec::new();
-        for (layer, values) in pending {
-            let weights = Matrix::new(self.widths[layer] + 1, self.widths[layer + 1], values.await?);
-            layers.push(Layer { weights, activation: self.activations[layer] });
-        }
-        Ok(Network { layers })
+        let all = self.device.read(&self.weights).await?;
+        let layers = layers.map(|layer| {
+            let (rows, above) = (self.levels[layer].width + 1, self.levels[layer + 1]);
+            let values = all[above.weights..][..rows * above.width].to_vec();
+            Layer { weights: Matrix::new(rows, above.width, values), activation: above.activation }
+        });
+        Ok(Network { layers: layers.collect() })
     }
 }

@@ -35,24 +35,19 @@ pub(super) async fn choose(
     for dataset in datasets {
         let mut gene_of = vec![None; dataset.columns.len()];
         for (gene, column) in find_columns(&recipe.channels, &dataset.columns).into_iter().enumerate() {
-            column.into_iter().for_each(|column| gene_of[column] = Some(gene));
+            column.into_iter().for_each(|column| gene_of[column] = Some(gene as u32));
         }
         let counted = super::sample::gene_columns(dataset);
         for chunk in dataset.chunks() {
             let cells = dataset.read_sparse(chunk)?;
             for cell in 0..cells.rows() {
-                let entries = cells
-                    .row(cell)
-                    .filter(|&(column, value)| counted[column] && value != 0.0 && value.is_finite());
-                let total: f32 = entries.clone().map(|(_, value)| value).sum();
-                if raw && entries.clone().count() < fewest_genes {
-                    continue;
-                }
-                totals.push(total);
-                for (gene, value) in entries.filter_map(|(column, value)| Some((gene_of[column]?, value))) {
-                    let (value, sums) = (f64::from(if raw { value / total } else { value }), genes[gene].0);
-                    genes[gene] = Moments([sums[0] + 1.0, sums[1] + value, sums[2] + value * value]);
-                }
+                totals.extend(add_cell(
+                    &mut genes,
+                    &gene_of,
+                    &counted,
+                    cells.row(cell),
+                    raw.then_some(fewest_genes),
+                ));
             }
             done += cells.rows();
             job.phase("Choosing genes", 0.0, 1.0).checkpoint(done, all).await?;
@@ -72,6 +67,31 @@ pub(super) async fn choose(
         recipe.channels = chosen.into_iter().map(|gene| recipe.channels[gene].clone()).collect();
     }
     Ok(())
+}
+
+/// Returns the cell's total, unless it is left out. Raw counts have `fewest_genes`, and are added as shares.
+#[inline(never)]
+fn add_cell(
+    genes: &mut [Moments],
+    gene_of: &[Option<u32>],
+    counted: &[bool],
+    entries: impl Iterator<Item = (usize, f32)> + Clone,
+    fewest_genes: Option<usize>,
+) -> Option<f32> {
+    let entries = entries.filter(|&(column, value)| counted[column] & (value != 0.0) & value.is_finite());
+    let (count, total) =
+        entries.clone().fold((0, 0.0), |(count, total), (_, value)| (count + 1, total + value));
+    if fewest_genes.is_some_and(|fewest| count < fewest) {
+        return None;
+    }
+    let divisor = if fewest_genes.is_some() { total } else { 1.0 };
+    entries.filter_map(|(column, value)| Some((gene_of[column]?, f64::from(value / divisor)))).for_each(
+        |(gene, value)| {
+            let Moments([cells, sum, square]) = &mut genes[gene as usize];
+            (*cells, *sum, *square) = (*cells + 1.0, *sum + value, *square + value * value);
+        },
+    );
+    Some(total)
 }
 
 /// Seurat's rule: a gene's dispersion, as a z-score among the genes of like mean.

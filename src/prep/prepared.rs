@@ -3,16 +3,18 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::sample::Wanted;
 use super::{Channel, Recipe, Sample};
 use crate::io::{Dataset, Labels, names};
 use crate::job::Job;
 use crate::methods::UNLABELLED;
 use crate::random::Random;
+use crate::statistics::Moments;
 use crate::{Error, Matrix, Result};
 
 /// The rows of a fit are held in memory, so very wide data fits on fewer.
 const MOST_FITTED_VALUES: usize = if cfg!(target_arch = "wasm32") { 100_000_000 } else { 400_000_000 };
+
+const MEASURED_ROWS: usize = 4096;
 
 #[derive(Clone, Default)]
 pub struct Inputs {
@@ -29,17 +31,6 @@ pub struct Prepared {
     starts: Vec<usize>,
 }
 
-/// A run of one file's rows.
-pub struct Chunk {
-    pub sample: usize,
-    /// In the file.
-    pub span: Range<usize>,
-    /// The kept rows of the span, as the file numbers them.
-    pub kept: Vec<u32>,
-    /// The same rows, among all that are kept.
-    pub rows: Range<usize>,
-}
-
 impl Prepared {
     /// Keeps the recipe's means and deviations, as a model needs.
     pub async fn frozen(inputs: Inputs, recipe: Recipe, job: Job<'_>) -> Result<Self> {
@@ -47,13 +38,23 @@ impl Prepared {
         let (mut samples, mut starts, files) = (Vec::new(), vec![0], inputs.datasets.len() as f32);
         for (at, dataset) in inputs.datasets.iter().enumerate() {
             let job = job.phase("Gating", at as f32 / files, (at + 1) as f32 / files);
-            samples.push(Sample::bind(dataset.clone(), &recipe, job).await?);
+            samples.push(Sample::bind(dataset.clone(), &recipe)?);
+            samples[at].sift(&recipe, job).await?;
             starts.push(starts[at] + samples[at].rows());
         }
         if starts[samples.len()] >= u32::MAX as usize {
             return Err(Error::input("The files have more than four billion rows together."));
         }
         Ok(Self { recipe, inputs, samples, starts })
+    }
+
+    /// For a helper, which is told which rows to read.
+    pub fn ungated(datasets: Vec<Rc<Dataset>>, recipe: Recipe) -> Result<Self> {
+        let samples =
+            datasets.iter().map(|dataset| Sample::bind(dataset.clone(), &recipe)).collect::<Result<_>>()?;
+        let starts =
+            (0..=datasets.len()).map(|at| datasets[..at].iter().map(|dataset| dataset.rows).sum()).collect();
+        Ok(Self { recipe, inputs: Inputs { datasets, labels: Vec::new() }, samples, starts })
     }
 
     pub fn rows(&self) -> usize {
@@ -99,99 +100,16 @@ impl Prepared {
     /// for a method, and how many of their values were missing.
     pub async fn measure(&mut self, rows: &[u32], job: Job<'_>) -> Result<(Matrix, usize)> {
         let mut values = self.gather(Some(rows), &self.recipe.embedded(), job).await?;
-        let first: Vec<_> = (0..values.columns)
-            .map(|at| values.iter_rows().map(|row| row[at]).find(|value| value.is_finite()).unwrap_or(0.0))
-            .collect();
-        let [mut counts, mut sums, mut squares] = [0; 3].map(|_| vec![0.0; values.columns]);
-        for row in values.iter_rows() {
-            for ((((value, first), count), sum), square) in
-                row.iter().zip(&first).zip(&mut counts).zip(&mut sums).zip(&mut squares)
-            {
-                let (known, offset) =
-                    if value.is_finite() { (1.0, f64::from(value - first)) } else { (0.0, 0.0) };
-                (*count, *sum, *square) = (*count + known, *sum + offset, *square + offset * offset);
-            }
+        let mut moments = Moments::around(&values);
+        for part in values.values.chunks(MEASURED_ROWS * values.columns.max(1)) {
+            part.chunks_exact(values.columns).for_each(|row| moments.add(row));
+            job.checkpoint(1, 1).await?;
         }
         for (at, channel) in self.recipe.channels.iter_mut().filter(|channel| channel.embed).enumerate() {
-            let count: f64 = f64::max(counts[at], 1.0);
-            channel.mean = f64::from(first[at]) + sums[at] / count;
-            channel.deviation = (squares[at] / count - (sums[at] / count).powi(2)).max(0.0).sqrt();
+            (channel.mean, channel.deviation) = moments.mean_and_deviation(at);
         }
         let missing = self.recipe.finish(&mut values);
         Ok((values, missing))
-    }
-
-    pub fn chunks(&self) -> impl Iterator<Item = Chunk> {
-        (0..self.samples.len()).flat_map(|sample| self.chunks_of(sample))
-    }
-
-    pub fn chunks_of(&self, at: usize) -> impl Iterator<Item = Chunk> {
-        let (sample, start) = (&self.samples[at], self.starts[at]);
-        let chunks = sample.dataset.chunks().map(move |span| {
-            let own = sample.kept_before(span.start)..sample.kept_before(span.end);
-            let kept = own.clone().map(|row| sample.file_row(row) as u32).collect();
-            Chunk { sample: at, span, kept, rows: start + own.start..start + own.end }
-        });
-        chunks.filter(|chunk| !chunk.kept.is_empty())
-    }
-
-    /// What to read from a sample for these channels, which need not be the recipe's.
-    fn wanted(&self, sample: usize, channels: &[&Channel]) -> Vec<Wanted> {
-        let sample = &self.samples[sample];
-        let column = |channel: &Channel| match self.recipe.channels.element_offset(channel) {
-            Some(own) => sample.columns[own],
-            None => sample.dataset.columns.iter().position(|column| column.name == channel.name),
-        };
-        channels
-            .iter()
-            .map(|channel| Wanted {
-                column: column(channel),
-                transform: channel.transform,
-                origin: channel.origin,
-            })
-            .collect()
-    }
-
-    /// A chunk's rows as a method sees them, and how many values were missing.
-    pub fn embedded(&self, chunk: &Chunk) -> Result<(Matrix, usize)> {
-        let wanted = self.wanted(chunk.sample, &self.recipe.embedded());
-        let mut values = self.samples[chunk.sample].read(chunk.span.clone(), &chunk.kept, &wanted)?;
-        let missing = self.recipe.finish(&mut values);
-        Ok((values, missing))
-    }
-
-    /// Transformed values of some rising `rows`, or of all. A missing value is NaN.
-    pub async fn gather(&self, rows: Option<&[u32]>, channels: &[&Channel], job: Job<'_>) -> Result<Matrix> {
-        let count = rows.map_or(self.rows(), <[u32]>::len);
-        let mut all = Matrix { rows: 0, columns: channels.len(), values: Vec::new() };
-        if channels.is_empty() {
-            return Ok(Matrix::zeros(count, 0));
-        }
-        let reserved =
-            count.checked_mul(channels.len()).and_then(|len| all.values.try_reserve_exact(len).ok());
-        reserved.ok_or(Error::input(format!(
-            "There is not enough memory for {count} rows of {} columns.",
-            channels.len()
-        )))?;
-        for mut chunk in self.chunks() {
-            if let Some(rows) = rows {
-                let own = rows[all.rows..].iter().take_while(|&&row| (row as usize) < chunk.rows.end);
-                chunk.kept = own.map(|&row| chunk.kept[row as usize - chunk.rows.start]).collect();
-            }
-            if let (Some(&first), Some(&last)) = (chunk.kept.first(), chunk.kept.last()) {
-                let (span, wanted) = (first as usize..last as usize + 1, self.wanted(chunk.sample, channels));
-                all.append(&self.samples[chunk.sample].read(span, &chunk.kept, &wanted)?);
-                job.checkpoint(all.rows, count).await?;
-            }
-        }
-        Ok(all)
-    }
-
-    /// Some rising `rows` as a method sees them.
-    pub async fn gather_embedded(&self, rows: &[u32], job: Job<'_>) -> Result<Matrix> {
-        let mut values = self.gather(Some(rows), &self.recipe.embedded(), job).await?;
-        self.recipe.finish(&mut values);
-        Ok(values)
     }
 
     /// The recipe's channel of this name or else, since a recipe lists only chosen genes, the file's column.

@@ -1,19 +1,15 @@
 //! One file under a recipe: which column is which channel, its compensation, and the rows that pass its gates.
 
 use std::collections::HashMap;
-use std::ops::Range;
 use std::rc::Rc;
 
-use rayon::prelude::*;
-
 use super::channels::{detector, marker};
-use super::transform::Curve;
+use super::values::Wanted;
 use super::{Channel, Compensation, Counts, Recipe, Transform, gates};
-use crate::compute::cpu::with_simd;
+use crate::Result;
 use crate::io::{Column, Dataset, Kind, Labels, names};
 use crate::job::Job;
 use crate::methods::UNLABELLED;
-use crate::{Matrix, Result};
 
 /// Each channel's column: by its marker, then by its name. An error is a clause that says what is amiss.
 pub(super) fn find_columns(
@@ -56,13 +52,6 @@ pub(super) fn gene_columns(dataset: &Dataset) -> Vec<bool> {
     dataset.columns.iter().map(|column| column.marker.is_none() && !is_aside(&column.name)).collect()
 }
 
-/// A column to read, and what to do to it.
-pub(super) struct Wanted {
-    pub column: Option<usize>,
-    pub transform: Transform,
-    pub origin: f64,
-}
-
 pub struct Sample {
     pub dataset: Rc<Dataset>,
     /// The column of each of the recipe's channels.
@@ -75,11 +64,11 @@ pub struct Sample {
     pub(super) gate_labels: Option<Labels>,
     /// How many rows pass each gate.
     pub(super) gate_counts: Vec<usize>,
-    counts: Option<(Counts, Vec<bool>)>,
+    pub(super) counts: Option<(Counts, Vec<bool>)>,
 }
 
 impl Sample {
-    pub(super) async fn bind(dataset: Rc<Dataset>, recipe: &Recipe, job: Job<'_>) -> Result<Self> {
+    pub(super) fn bind(dataset: Rc<Dataset>, recipe: &Recipe) -> Result<Self> {
         let found = find_columns(&recipe.channels, &dataset.columns);
         let causes = found
             .iter()
@@ -118,7 +107,7 @@ impl Sample {
         }
         let counts = recipe.counts.clone().map(|counts| (counts, gene_columns(&dataset)));
         let unmixing = unmixing(&dataset, &recipe.compensation)?;
-        let mut sample = Self {
+        Ok(Self {
             dataset,
             columns,
             unmixing,
@@ -126,15 +115,14 @@ impl Sample {
             gate_labels: None,
             gate_counts: Vec::new(),
             counts,
-        };
-        if !recipe.gates.is_empty() || recipe.counts.is_some() {
-            sample.sift(recipe, job).await?;
-        }
-        Ok(sample)
+        })
     }
 
     /// Applies the gates, and leaves out cells with too few genes.
-    async fn sift(&mut self, recipe: &Recipe, job: Job<'_>) -> Result<()> {
+    pub(super) async fn sift(&mut self, recipe: &Recipe, job: Job<'_>) -> Result<()> {
+        if recipe.gates.is_empty() && recipe.counts.is_none() {
+            return Ok(());
+        }
         let gates = &recipe.gates;
         let axes =
             gates.iter().flat_map(|gate| [&gate.x, &gate.y].map(|axis| (gate, axis))).map(|(gate, axis)| {
@@ -203,82 +191,6 @@ impl Sample {
     pub(super) fn kept_before(&self, row: usize) -> usize {
         self.kept.as_ref().map_or(row, |kept| kept.partition_point(|&kept| (kept as usize) < row))
     }
-
-    /// Compensated or normalised, and transformed, values of some `rows` within `span`.
-    pub(super) fn read(&self, span: Range<usize>, rows: &[u32], wanted: &[Wanted]) -> Result<Matrix> {
-        let (first, width) = (span.start, wanted.len());
-        let mut output = Matrix::zeros(rows.len(), width);
-        let curves: Vec<_> = wanted.iter().map(|wanted| wanted.transform.curve()).collect();
-        let shift = |wanted: &Wanted| {
-            wanted.column.map_or(f64::NAN, |column| self.dataset.columns[column].origin - wanted.origin)
-        };
-        let steps: Vec<(usize, f32, &Curve)> = wanted
-            .iter()
-            .zip(&curves)
-            .map(|(wanted, curve)| (wanted.column.unwrap_or(0), shift(wanted) as f32, &**curve))
-            .collect();
-        if self.counts.is_some()
-            || matches!(self.dataset.kind, Kind::Expression) && 2 * width < self.dataset.columns.len()
-        {
-            let (cells, mut whole) = (self.dataset.read_sparse(span)?, vec![0.0; self.dataset.columns.len()]);
-            for (output, &row) in output.values.chunks_exact_mut(width).zip(rows) {
-                let entries = cells.row(row as usize - first);
-                entries.clone().for_each(|(column, value)| whole[column] += value);
-                let factor = self.counts.as_ref().map(|(counts, genes)| {
-                    counts.total
-                        / entries
-                            .clone()
-                            .filter(|&(column, value)| genes[column] && value > 0.0)
-                            .map(|(_, value)| value)
-                            .sum::<f32>()
-                            .max(1.0)
-                });
-                for (output, &(column, shift, curve)) in output.iter_mut().zip(&steps) {
-                    let value = whole[column] + shift;
-                    *output = curve.apply(
-                        factor.filter(|_| value != 0.0).map_or(value, |factor| (value * factor).ln_1p()),
-                    );
-                }
-                entries.for_each(|(column, _)| whole[column] = 0.0);
-            }
-            return Ok(output);
-        }
-        let raw = self.dataset.read(span)?;
-        let as_it_is = |(at, &(column, shift, _)): (usize, &(usize, f32, &Curve))| {
-            column == at && shift == 0.0 && wanted[at].transform == Transform::Linear
-        };
-        if self.unmixing.is_none()
-            && (raw.rows, raw.columns) == (rows.len(), width)
-            && steps.iter().enumerate().all(as_it_is)
-        {
-            return Ok(raw);
-        }
-        let unmixing = self.unmixing.as_ref();
-        let lines = output.values.par_chunks_mut(width).zip(rows).with_min_len(512);
-        lines.for_each_init(<(Vec<f32>, Vec<f32>)>::default, |(event, sums), (output, &row)| {
-            let mut values = raw.row(row as usize - first);
-            if let Some((columns, inverse)) = unmixing {
-                event.clear();
-                event.extend_from_slice(values);
-                unmix(event, columns, inverse, sums);
-                values = event;
-            }
-            for (output, &(column, shift, curve)) in output.iter_mut().zip(&steps) {
-                *output = curve.apply(values[column] + shift);
-            }
-        });
-        Ok(output)
-    }
-}
-
-fn unmix(event: &mut [f32], columns: &[usize], inverse: &[f32], sums: &mut Vec<f32>) {
-    sums.clear();
-    sums.resize(columns.len(), 0.0);
-    with_simd!(_ => for (&column, weights) in columns.iter().zip(inverse.chunks_exact(columns.len())) {
-        let value = event[column];
-        sums.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += value * weight);
-    });
-    columns.iter().zip(&*sums).for_each(|(&column, &sum)| event[column] = sum);
 }
 
 /// A file whose channels FlowJo has marked as compensated is never compensated again.

@@ -160,35 +160,3 @@ test("gates are drawn, chained and undone, and the recipe replays them", async (
   await ui.press(page, "Close");
   await ui.open(page, [ui.blobs(600), recipe], /Ready to map 400 rows/);
 });
-
-test("files that other workers placed land where the engine would put them", async (t) => {
-  const fcs = (name, rows) => {
-    const channels = [1, 2, 3].map((n) => `$P${n}N|FL${n}|$P${n}B|32|$P${n}R|262144|`).join("");
-    const text = `|$DATATYPE|F|$BYTEORD|1,2,3,4|$PAR|3|$TOT|${rows}|${channels}`;
-    const offsets = [58, 57 + text.length, 58 + text.length, 0, 0, 0].map((offset) => String(offset).padStart(8));
-    const events = Float32Array.from({ length: 3 * rows }, (_, at) => (at * at) % 5003);
-    return {
-      ...ui.file(name, ""),
-      buffer: Buffer.concat([Buffer.from(`FCS3.0    ${offsets.join("")}${text}`), new Uint8Array(events.buffer)]),
-    };
-  };
-  const inWorker = () => {
-    Object.defineProperty(navigator, "hardwareConcurrency", { value: 2 });
-    const { get } = Object.getOwnPropertyDescriptor(MessageEvent.prototype, "data");
-    Object.defineProperty(MessageEvent.prototype, "data", {
-      get() {
-        self.wasHelped ||= get.call(this)?.result?.missing === 0;
-        return get.call(this);
-      },
-    });
-  };
-  const page = await ui.visit(t, { inWorker });
-  await ui.open(page, [fcs("large.fcs", 800_000), fcs("small.fcs", 1000)]);
-  await ui.run(page, "autoencoder", { Layers: "128, 128", Epochs: 1 });
-  await ui.eventually(() => assert.equal(page.workers().length, 2));
-  assert((await Promise.all(page.workers().map((worker) => worker.evaluate(() => self.wasHelped)))).includes(true));
-  await ui.press(page, "Save");
-  const positions = (await ui.download(page, "NPY")).buffer.subarray(128);
-  assert.equal(positions.length, 8 * 801_000);
-  assert(positions.subarray(8 * 800_000).equals(positions.subarray(0, 8 * 1000)));
-});

@@ -1,38 +1,23 @@
 use lowland::Matrix;
-use lowland::compute::kernels::{
-    Activation, AdamStep, DenseBackward, DenseForward, DenseShape, DenseUpdate, Factor, Product,
-};
+use lowland::compute::kernels::{Activation, Factor, Product};
 use lowland::compute::{Device, Table, cpu};
+use lowland::nn::{Network, Trainer};
 use lowland::random::Random;
 
 use crate::support::{assert_close, gpu, noise, read};
 
 /// Sizes on both sides of every tile edge, then seeded ones.
-fn awkward_shapes() -> Vec<DenseShape> {
+fn awkward_shapes() -> Vec<[usize; 3]> {
     let mut random = Random::new(1, "shapes");
     let fixed =
         [[1, 1, 1], [1, 130, 2], [5, 2, 67], [33, 65, 31], [48, 48, 64], [100, 11, 257], [7, 1100, 200]];
-    let seeded = (0..8).map(|_| [0; 3].map(|_| 1 + random.below(150)));
-    fixed
-        .into_iter()
-        .chain(seeded)
-        .map(|[rows, inputs, outputs]| DenseShape { rows, inputs, outputs })
-        .collect()
-}
-
-fn assert_twins_agree(run: impl Fn(&Device, DenseShape) -> Vec<Vec<f32>>) {
-    let gpu = gpu();
-    for shape in awkward_shapes() {
-        for (on_gpu, on_cpu) in run(&gpu, shape).iter().zip(run(&Device::cpu(), shape)) {
-            assert_close(on_gpu, &on_cpu, 2e-5);
-        }
-    }
+    fixed.into_iter().chain((0..8).map(|_| [0; 3].map(|_| 1 + random.below(150)))).collect()
 }
 
 #[test]
 fn products_equal_the_definition_in_every_layout() {
     for device in [Device::cpu(), gpu()] {
-        for DenseShape { rows, inputs: depth, outputs: columns } in awkward_shapes() {
+        for [rows, depth, columns] in awkward_shapes() {
             let (left, right) = (noise(rows, depth, 1), noise(depth, columns, 2));
             let twice = Matrix::from_fn(rows, columns, |row, column| {
                 2.0 * (0..depth).map(|at| left.row(row)[at] * right.row(at)[column]).sum::<f32>()
@@ -53,53 +38,78 @@ fn products_equal_the_definition_in_every_layout() {
 }
 
 #[test]
-fn forward_twins_agree() {
-    for activation in [Activation::Linear, Activation::Relu, Activation::Silu] {
-        assert_twins_agree(|device, shape| {
-            let input = &device.upload(&noise(shape.rows, shape.inputs, 1).values);
-            let weights = &device.upload(&noise(shape.inputs + 1, shape.outputs, 2).values);
-            let [output, slopes] = &[0; 2].map(|_| device.zeros(shape.rows * shape.outputs));
-            device.run(DenseForward { shape, activation, input, weights, output, slopes });
-            vec![read(device, output), read(device, slopes)]
-        });
+fn skipping_zeros_changes_no_bit() {
+    let device = Device::cpu();
+    for [rows, depth, columns] in [[1, 32, 128], [50, 300, 130], [130, 77, 515]] {
+        let sparse = Matrix::new(
+            rows,
+            depth,
+            noise(rows, depth, 1).values.iter().map(|value| (value - 2.0).max(0.0)).collect(),
+        );
+        // With so many dense rows below, the product takes the dense loop.
+        let mut mixed = sparse.clone();
+        mixed.append(&noise(5 * rows, depth, 2));
+        let right = Factor::Plain(&device.upload(&noise(depth, columns, 3).values));
+        let times = |left: &Matrix, transposed: bool| {
+            let buffer = device.upload(&if transposed { left.transposed() } else { left.clone() }.values);
+            let factor = if transposed { Factor::Transposed(&buffer) } else { Factor::Plain(&buffer) };
+            let output = &device.zeros(left.rows * columns);
+            device.run(Product {
+                left: factor,
+                right,
+                rows: left.rows,
+                depth,
+                columns,
+                accumulate: false,
+                output,
+            });
+            read(&device, output)[..rows * columns].to_vec()
+        };
+        assert!(
+            times(&sparse, false) == times(&mixed, false) && times(&sparse, true) == times(&mixed, false)
+        );
     }
 }
 
 #[test]
-fn backward_twins_agree() {
-    assert_twins_agree(|device, shape| {
-        let output_gradient = &device.upload(&noise(shape.rows, shape.outputs, 1).values);
-        let weights = &device.upload(&noise(shape.inputs + 1, shape.outputs, 2).values);
-        let slopes = device.upload(&noise(shape.rows, shape.inputs, 3).values);
-        let input_gradient = &device.zeros(shape.rows * shape.inputs);
-        Vec::from([None, Some(&slopes)].map(|input_slopes| {
-            device.run(DenseBackward { shape, output_gradient, weights, input_slopes, input_gradient });
-            read(device, input_gradient)
-        }))
-    });
+fn twins_agree_forward_backward_and_in_their_update() {
+    let single = awkward_shapes().into_iter().map(|[rows, inputs, outputs]| (rows, vec![inputs, outputs]));
+    // Narrow layers share a dispatch, wide ones break the run, and the last run is too long for one.
+    let deep = [(70, vec![50, 128, 64, 33, 2]), (33, vec![9, 20, 300, 130, 40, 7, 200]), (5, vec![6; 18])];
+    let (gpu, activations) = (gpu(), [Activation::Silu, Activation::Relu, Activation::Linear]);
+    for (at, (rows, widths)) in single.chain(deep).enumerate() {
+        let (mut network, top) =
+            (Network::random(&widths, Activation::Silu, &mut Random::new(2, "weights")), widths.len() - 1);
+        for (layer, &activation) in network.layers.iter_mut().zip(activations.iter().cycle().skip(at)) {
+            layer.activation = activation;
+        }
+        let [on_gpu, on_cpu] = [&gpu, &Device::cpu()].map(|device| {
+            let mut trainer = Trainer::new(device, &network, rows);
+            device.write(&trainer.pass.values(0), 0, &noise(rows, widths[0], 1).values);
+            // Gradients near Adam's ε, so that a step shows their size and not only their sign.
+            device.write(&trainer.pass.gradient(top), 0, &noise(rows, widths[top], 2).times(1e-9).values);
+            trainer.pass.forward(0..top);
+            trainer.pass.backward(0..top);
+            let levels =
+                (0..=top).flat_map(|level| [trainer.pass.values(level), trainer.pass.gradient(level)]);
+            let mut all: Vec<_> = levels.map(|buffer| read(device, &buffer)).collect();
+            (0..2).for_each(|_| trainer.descend(0, 0..top, 1.0));
+            all.push(read(device, &trainer.pass.weights));
+            all
+        });
+        on_gpu.iter().zip(&on_cpu).for_each(|(on_gpu, on_cpu)| assert_close(on_gpu, on_cpu, 5e-5));
+    }
 }
 
 #[test]
-fn update_twins_agree() {
-    assert_twins_agree(|device, shape| {
-        let input = &device.upload(&noise(shape.rows, shape.inputs, 1).values);
-        let output_gradient = &device.upload(&noise(shape.rows, shape.outputs, 2).values);
-        let weights = &device.upload(&noise(shape.inputs + 1, shape.outputs, 3).values);
-        let [first_moments, second_moments] = &[0; 2].map(|_| device.zeros(weights.len()));
-        let step = AdamStep { rate: 0.1, first_decay: 0.9, second_decay: 0.99, epsilon: 0.1 };
-        for _ in 0..2 {
-            device.run(DenseUpdate {
-                shape,
-                step,
-                input,
-                output_gradient,
-                weights,
-                first_moments,
-                second_moments,
-            });
-        }
-        [weights, first_moments, second_moments].map(|buffer| read(device, buffer)).into()
-    });
+fn a_step_of_a_narrow_network_is_three_dispatches() {
+    let (device, network) =
+        (gpu(), Network::random(&[50, 128, 64, 64, 64, 2], Activation::Silu, &mut Random::new(0, "weights")));
+    let mut trainer = Trainer::new(&device, &network, 512);
+    trainer.pass.forward(0..5);
+    trainer.descend(5, 0..5, 0.01);
+    device.submit();
+    assert_eq!(device.traffic().dispatches, 3);
 }
 
 #[test]

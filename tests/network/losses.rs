@@ -219,10 +219,10 @@ fn jacobians_and_weight_gradients_match_finite_differences() {
 
         // Adam's first step is g / (|g| + ε), which gives back a gradient that is about as small as ε.
         let mut trainer = Trainer::new(&device, &network, 6);
-        device.write(&trainer.pass.values[0], 0, &rows.values);
-        device.write(&trainer.pass.gradients[3], 0, &directions.times(1e-9).values);
-        trainer.pass.forward(6, 0..3);
-        trainer.descend(0..3, 1.0);
+        device.write(&trainer.pass.values(0), 0, &rows.values);
+        device.write(&trainer.pass.gradient(3), 0, &directions.times(1e-9).values);
+        trainer.pass.forward(0..3);
+        trainer.descend(3, 0..3, 1.0);
         for (at, after) in block_on(trainer.pass.download(0..3)).unwrap().layers.iter().enumerate() {
             let before = &network.layers[at].weights.values;
             let found: Vec<_> = before

@@ -44,7 +44,8 @@ fn fuzz(original: &[u8], attempt: impl Fn(Vec<u8>) -> Result<()>) {
 fn prepare(name: &str, bytes: Vec<u8>) -> Result<()> {
     let lists =
         [Source::new("genes.tsv", b"a\nb\nc\n".to_vec()), Source::new("barcodes.tsv", b"x\ny\n".to_vec())];
-    let datasets = vec![Rc::new(io::read(&Source::new(name, bytes), None, &lists)?)];
+    let datasets =
+        vec![Rc::new(block_on(io::read(&Source::new(name, bytes), None, &lists, Job::unwatched()))?)];
     let recipe = block_on(default_recipe(&datasets, Job::unwatched()))?.0;
     let mut prepared =
         block_on(Prepared::frozen(Inputs { datasets, labels: Vec::new() }, recipe, Job::unwatched()))?;

@@ -5,6 +5,7 @@ mod cytometry;
 mod damaged_files;
 mod fcs;
 mod made_up;
+mod pool;
 mod real_data;
 mod single_cell;
 #[path = "../support/mod.rs"]
@@ -15,10 +16,11 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use lowland::io::{self, Dataset, Source};
+use lowland::job::Job;
 use lowland::{Matrix, Result};
 
 fn read(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Dataset> {
-    io::read(&Source::new(name, bytes.into()).unzipped()?, None, &[])
+    pollster::block_on(io::read(&Source::new(name, bytes.into()).unzipped()?, None, &[], Job::unwatched()))
 }
 
 fn values(dataset: &Dataset) -> Matrix {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use lowland::compute::Backend;
 use lowland::engine::{Export, Field, MapFormat, Reply, Role, RunInfo, Selection, Task};
 use lowland::figure::{Figure, Theme};
 use lowland::{Error, Result};
@@ -9,10 +10,13 @@ use resvg::{tiny_skia, usvg};
 
 use crate::arguments::{Action, Arguments, Results};
 use crate::reports;
-use crate::session::Session;
+use crate::session::{Session, expand};
+
+const BRIEF_BYTES: u64 = 50_000_000;
 
 pub fn perform(Arguments { action, backend }: Arguments) -> Result<()> {
     let computes = !matches!(action, Action::Inspect { .. } | Action::Convert { .. } | Action::Onnx { .. });
+    let backend = if backend == Backend::Auto && is_brief(&action) { Backend::Cpu } else { backend };
     let session = Session::start(computes.then_some(backend))?;
     match action {
         Action::Inspect { file, json, layer } => {
@@ -101,6 +105,14 @@ pub fn perform(Arguments { action, backend }: Arguments) -> Result<()> {
         }
     }
     session.finish()
+}
+
+/// Whether the CPU would be done in about the time that a GPU takes to start.
+fn is_brief(action: &Action) -> bool {
+    let Action::Project { model, inputs, results, .. } = action else { return false };
+    let files = inputs.iter().chain([model]).flat_map(|path| expand(path).unwrap_or_default());
+    let bytes: u64 = files.filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+    results.find.is_none() && bytes < BRIEF_BYTES
 }
 
 fn extension(path: &Path, allowed: &[&'static str]) -> Result<&'static str> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use lowland::compute::Backend;
 use lowland::engine::{Command, DataSummary, Engine, Input, Reply, Role, RunInfo, Task};
-use lowland::io::Source;
+use lowland::io::{Format, Source};
 use lowland::{Error, Result};
 use pollster::block_on;
 
@@ -157,7 +157,8 @@ impl Session {
     pub fn open_model(&self, path: &Path) -> Result<RunInfo> {
         let inputs = self.inputs([path], Role::Any)?;
         // Reading it here gives the model's own error for a file that is something else.
-        inputs.iter().try_for_each(|input| lowland::model::Model::read(&input.source).map(drop))?;
+        let mut others = inputs.iter().filter(|input| Format::of(&input.source) != Ok(Format::Safetensors));
+        others.try_for_each(|input| lowland::model::Model::read(&input.source).map(drop))?;
         self.run(Task::Open { add: false, adjustments: Default::default() }, inputs)
     }
 

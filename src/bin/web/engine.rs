@@ -6,13 +6,14 @@ use std::pin::Pin;
 use std::rc::Rc;
 
 use js_sys::{Promise, Uint8Array};
-use lowland::engine::{self, Event, Helpers, Input, Placed, Role, Shell};
+use lowland::engine::{self, Event, Input, Role, Shell};
 use lowland::io::{Bytes, Source};
-use lowland::model::Model;
+use lowland::pool::Line;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::{JsFuture, future_to_promise};
 use web_sys::{File, FileReaderSync};
 
+use crate::line::{Port, WorkerLine};
 use crate::{from_js, to_js};
 
 /// Read a slice at a time, so a file takes no memory of the module's.
@@ -45,27 +46,7 @@ extern "C" {
     #[wasm_bindgen(method)]
     fn rest(this: &Host) -> Promise;
     #[wasm_bindgen(method)]
-    fn pool(this: &Host, model: Vec<u8>, files: Vec<File>) -> Pool;
-
-    type Pool;
-    #[wasm_bindgen(method)]
-    fn take(this: &Pool, file: usize) -> JsValue;
-    #[wasm_bindgen(method)]
-    fn close(this: &Pool);
-}
-
-struct Workers(Pool);
-
-impl Helpers for Workers {
-    fn take(&self, file: usize) -> Option<Placed> {
-        from_js(self.0.take(file)).ok().flatten()
-    }
-}
-
-impl Drop for Workers {
-    fn drop(&mut self) {
-        self.0.close();
-    }
+    fn hire(this: &Host, most: usize, files: Vec<File>) -> Vec<Port>;
 }
 
 impl Shell for Host {
@@ -73,12 +54,10 @@ impl Shell for Host {
         self.post(to_js(&event));
     }
 
-    fn share(&self, model: &Model, files: &[&Source]) -> Option<Box<dyn Helpers>> {
-        let files = files
-            .iter()
-            .map(|source| Some(source.made_from::<BrowserFile>()?.0.clone()))
-            .collect::<Option<_>>()?;
-        Some(Box::new(Workers(self.pool(model.to_bytes(&[]), files))))
+    fn hire(&self, most: usize, files: &[&Source]) -> Vec<Box<dyn Line>> {
+        let files = files.iter().map(|source| Some(source.made_from::<BrowserFile>()?.0.clone()));
+        let ports = files.collect::<Option<_>>().map_or(Vec::new(), |files| Host::hire(self, most, files));
+        ports.into_iter().map(|port| Box::new(WorkerLine(port)) as _).collect()
     }
 
     fn shows_snapshots(&self) -> bool {
@@ -88,6 +67,16 @@ impl Shell for Host {
     fn breathe(&self) -> Pin<Box<dyn Future<Output = ()> + '_>> {
         Box::pin(async { drop(JsFuture::from(self.rest()).await) })
     }
+}
+
+fn source(file: File) -> Source {
+    Source::new(file.name(), BrowserFile(file))
+}
+
+/// Makes this worker a helper until the line closes.
+#[wasm_bindgen]
+pub async fn assist(port: Port, files: Vec<File>) {
+    engine::assist(&WorkerLine(port), &files.into_iter().map(source).collect::<Vec<_>>()).await;
 }
 
 #[wasm_bindgen]
@@ -101,10 +90,7 @@ impl Engine {
 
     pub fn execute(&self, command: JsValue, files: Vec<File>) -> Result<Promise, JsError> {
         let (engine, command) = (self.0.clone(), from_js(command)?);
-        let inputs = files
-            .into_iter()
-            .map(|file| Input { source: Source::new(file.name(), BrowserFile(file)), role: Role::Any })
-            .collect();
+        let inputs = files.into_iter().map(|file| Input { source: source(file), role: Role::Any }).collect();
         Ok(future_to_promise(async move {
             Ok(to_js(&engine.execute(command, inputs).await.map_err(JsError::from)?))
         }))

@@ -1,6 +1,7 @@
 //! The page's WebAssembly module: a thin shell around the engine, and around the drawing of maps.
 
 mod engine;
+mod line;
 mod view;
 
 use wasm_bindgen::prelude::*;

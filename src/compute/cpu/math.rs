@@ -2,39 +2,53 @@
 
 use std::f32::consts::{LN_2, LOG2_E};
 
-/// The constants of [`exp`], as values.
-#[derive(Clone, Copy)]
-pub struct Exp {
-    round: f32,
-    log2_e: f32,
-    ln_2: f32,
-    series: [f32; 5],
+use fearless_simd::prelude::*;
+
+/// Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the low bits.
+const ROUND: f32 = 12_582_912.0;
+/// e^x near zero, from x² on.
+const SERIES: [f32; 4] = [0.499_993, 0.166_665, 0.041_876, 0.008_369];
+
+/// 1 / (1 + e^-x) on vectors, with its constants made once: see [`opaque`].
+pub struct Sigmoid<S: Simd> {
+    pub one: S::f32s,
+    constants: [S::f32s; 9],
 }
 
-impl Exp {
-    const PLAIN: Self = Self {
-        round: 12_582_912.0,
-        log2_e: LOG2_E,
-        ln_2: LN_2,
-        series: [1.0, 0.499_993, 0.166_665, 0.041_876, 0.008_369],
-    };
-
-    /// For a hot loop: see [`opaque`].
+impl<S: Simd> Sigmoid<S> {
     #[inline(always)]
-    pub fn hoisted() -> Self {
-        opaque(Self::PLAIN)
+    pub fn new(simd: S) -> Self {
+        // The series is in powers of two. The limit keeps later products clear of the slow subnormal numbers.
+        let (square, [second, third, fourth, fifth]) = (LN_2 * LN_2, SERIES);
+        let series = [
+            second * square,
+            third * square * LN_2,
+            fourth * square * square,
+            fifth * square * square * LN_2,
+        ];
+        let [one, rest @ ..] =
+            opaque([1.0, -LOG2_E, -43.0, 43.0, ROUND, LN_2, series[0], series[1], series[2], series[3]]);
+        let mut constants = [S::f32s::splat(simd, 0.0); 9];
+        for (vector, constant) in constants.iter_mut().zip(rest) {
+            *vector = S::f32s::splat(simd, constant);
+        }
+        Self { one: S::f32s::splat(simd, one), constants }
     }
 
-    /// For x between -80 and 80.
     #[inline(always)]
-    pub fn of(self, x: f32) -> f32 {
-        // Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the low bits.
-        let shifted = x * self.log2_e + self.round;
-        let (rest, [one, second, third, fourth, fifth]) =
-            (x - (shifted - self.round) * self.ln_2, self.series);
-        let square = rest * rest;
-        let series = (one + rest) + square * ((second + rest * third) + square * (fourth + rest * fifth));
-        f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
+    pub fn of(&self, x: S::f32s) -> S::f32s {
+        let [to_octaves, least, most, round, first, second, third, fourth, fifth] = self.constants;
+        let octaves = (x * to_octaves).max(least).min(most);
+        let shifted = octaves + round;
+        let rest = octaves - (shifted - round);
+        let series = rest
+            .mul_add(fifth, fourth)
+            .mul_add(rest, third)
+            .mul_add(rest, second)
+            .mul_add(rest, first)
+            .mul_add(rest, self.one);
+        let power: S::f32s = (series.bitcast::<S::u32s>() + (shifted.bitcast::<S::u32s>() << 23)).bitcast();
+        self.one / (self.one + power)
     }
 }
 
@@ -47,7 +61,12 @@ pub fn opaque<T>(constants: T) -> T {
 /// e^x to a relative error of about 1e-6 (1e-5 near its ends), with x held between -80 and 80.
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {
-    Exp::PLAIN.of(x.clamp(-80.0, 80.0))
+    let (x, [second, third, fourth, fifth]) = (x.clamp(-80.0, 80.0), SERIES);
+    let shifted = x * LOG2_E + ROUND;
+    let rest = x - (shifted - ROUND) * LN_2;
+    let square = rest * rest;
+    let series = (1.0 + rest) + square * ((second + rest * third) + square * (fourth + rest * fifth));
+    f32::from_bits(series.to_bits().wrapping_add(shifted.to_bits() << 23))
 }
 
 /// The natural logarithm of a positive, normal number, to about 1e-7.
@@ -62,26 +81,26 @@ pub fn ln(x: f32) -> f32 {
 
 #[inline(always)]
 pub fn squared_distance(a: &[f32], b: &[f32]) -> f32 {
-    sum_of_squares([a, b], |[a, b]| a - b)
+    sum_of_squares([a, b, b], |a, b, _| a - b)
 }
 
 /// The squared distance with each column's difference multiplied by its scale.
 #[inline(always)]
 pub fn squared_distance_by(a: &[f32], b: &[f32], scales: &[f32]) -> f32 {
-    sum_of_squares([a, b, scales], |[a, b, scale]| (a - b) * scale)
+    sum_of_squares([a, b, scales], |a, b, scale| (a - b) * scale)
 }
 
 #[inline(always)]
-fn sum_of_squares<const N: usize>(lists: [&[f32]; N], term: impl Fn([f32; N]) -> f32) -> f32 {
-    let (len, mut sums) = (lists[0].len(), [0.0; 8]);
-    let (groups, lists) =
-        (lists.map(|list| &list.as_chunks::<8>().0[..len / 8]), lists.map(|list| &list[..len]));
-    for group in 0..len / 8 {
-        for (lane, sum) in sums.iter_mut().enumerate() {
-            *sum += term(groups.map(|groups| groups[group][lane])).powi(2);
+fn sum_of_squares([a, b, c]: [&[f32]; 3], term: impl Fn(f32, f32, f32) -> f32) -> f32 {
+    let ((a, last_a), (b, last_b), (c, last_c)) =
+        (a.as_chunks::<8>(), b.as_chunks::<8>(), c.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for ((a, b), c) in a.iter().zip(b).zip(c) {
+        for lane in 0..8 {
+            sums[lane] += term(a[lane], b[lane], c[lane]).powi(2);
         }
     }
-    let rest = (len - len % 8..len).map(|at| term(lists.map(|list| list[at])).powi(2));
+    let rest = last_a.iter().zip(last_b).zip(last_c).map(|((&a, &b), &c)| term(a, b, c).powi(2));
     ((sums[0] + sums[4]) + (sums[2] + sums[6]))
         + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
         + rest.sum::<f32>()

@@ -2,9 +2,13 @@
 
 mod math;
 mod product;
+mod sparse;
+mod strip;
+mod view;
 
-pub use math::{Exp, exp, ln, opaque, squared_distance, squared_distance_by};
-pub use product::{Segment, Sink, View, multiply};
+pub use math::{Sigmoid, exp, ln, opaque, squared_distance, squared_distance_by};
+pub use product::{Segment, Sink, Store, multiply};
+pub use view::View;
 
 /// Evaluates `$body` compiled for the best instruction set of this processor, with `$simd` as its token. Only
 /// code that is inlined into the body gains: mark its functions `#[inline(always)]`, and use it inside a

@@ -131,11 +131,7 @@ impl Gpu {
         // The write happens at the start of the next submit, so earlier dispatches must leave first.
         self.submit();
         self.traffic.borrow_mut().bytes_uploaded += bytes.len() as u64;
-        self.queue.write_buffer(&storage.allocation().buffer, offset as u64, bytes);
-    }
-
-    pub fn copy(&self, from: &Storage, to: &Storage, bytes: usize) {
-        self.submit_and_copy(Some((&from.allocation().buffer, &to.allocation().buffer, bytes)));
+        self.queue.write_buffer(&storage.allocation().buffer, (storage.offset + offset) as u64, bytes);
     }
 
     pub fn record(&self, dispatch: &Dispatch) {
@@ -161,7 +157,7 @@ impl Gpu {
         }
     }
 
-    fn submit_and_copy(&self, copy: Option<(&wgpu::Buffer, &wgpu::Buffer, usize)>) {
+    fn submit_and_copy(&self, copy: Option<(&Storage, &wgpu::Buffer, usize)>) {
         let (queued, uniforms) = (self.queued.take(), self.queued_uniforms.take());
         let mut encoder = self.device.create_command_encoder(&Default::default());
         if !queued.is_empty() {
@@ -175,7 +171,7 @@ impl Gpu {
             }
         }
         if let Some((from, to, bytes)) = copy {
-            encoder.copy_buffer_to_buffer(from, 0, to, 0, bytes as u64);
+            encoder.copy_buffer_to_buffer(&from.allocation().buffer, from.offset as u64, to, 0, bytes as u64);
         }
         self.queue.submit([encoder.finish()]);
         self.destroy_dropped();
@@ -200,7 +196,7 @@ impl Gpu {
     ) -> impl Future<Output = Result<Vec<T>>> + use<'_, T> {
         let bytes = len * size_of::<T>();
         let staging = Staging(create_buffer(&self.device, bytes.max(8), BufferUsages::MAP_READ));
-        self.submit_and_copy(Some((&from.allocation().buffer, &staging.0, bytes)));
+        self.submit_and_copy(Some((from, &staging.0, bytes)));
         let submitted = self.queue.submit([]);
         let (sender, mapped) = futures_channel::oneshot::channel();
         staging.0.map_async(wgpu::MapMode::Read, .., |outcome| {

@@ -13,8 +13,8 @@ fn source(shader: &Shader) -> String {
 struct Compiled {
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,
-    /// By the ids of the bound buffers.
-    bind_groups: HashMap<Vec<u64>, wgpu::BindGroup>,
+    /// By the ids and offsets of the bound buffers.
+    bind_groups: HashMap<Vec<(u64, usize)>, wgpu::BindGroup>,
 }
 
 #[derive(Default)]
@@ -28,32 +28,38 @@ impl Pipelines {
         dispatch: &Dispatch,
     ) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
         let compiled = self.0.entry(dispatch.shader.name).or_insert_with(|| compile(device, dispatch));
-        let buffers = || dispatch.reads.iter().chain(&dispatch.writes).map(|storage| storage.allocation());
-        let bind_group =
-            compiled.bind_groups.entry(buffers().map(|buffer| buffer.id).collect()).or_insert_with(|| {
-                let slot = wgpu::BufferBinding {
-                    buffer: uniforms,
-                    offset: 0,
-                    size: wgpu::BufferSize::new(UNIFORM_BYTES as u64),
-                };
-                let entries: Vec<_> = std::iter::once(wgpu::BindingResource::Buffer(slot))
-                    .chain(buffers().map(|allocation| allocation.buffer.as_entire_binding()))
-                    .zip(0..)
-                    .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource })
-                    .collect();
-                device.create_bind_group(&wgpu::BindGroupDescriptor {
-                    label: None,
-                    layout: &compiled.layout,
-                    entries: &entries,
-                })
+        let buffers = || dispatch.reads.iter().chain(&dispatch.writes);
+        let key = buffers().map(|storage| (storage.allocation().id, storage.offset)).collect();
+        let bind_group = compiled.bind_groups.entry(key).or_insert_with(|| {
+            let slot = wgpu::BufferBinding {
+                buffer: uniforms,
+                offset: 0,
+                size: wgpu::BufferSize::new(UNIFORM_BYTES as u64),
+            };
+            let parts = buffers().map(|storage| wgpu::BufferBinding {
+                buffer: &storage.allocation().buffer,
+                offset: storage.offset as u64,
+                size: None,
             });
+            let entries: Vec<_> = std::iter::once(slot)
+                .chain(parts)
+                .map(wgpu::BindingResource::Buffer)
+                .zip(0..)
+                .map(|(resource, binding)| wgpu::BindGroupEntry { binding, resource })
+                .collect();
+            device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &compiled.layout,
+                entries: &entries,
+            })
+        });
         (compiled.pipeline.clone(), bind_group.clone())
     }
 
     /// Drops the bind groups that hold a buffer.
     pub fn forget(&mut self, buffer_id: u64) {
         for compiled in self.0.values_mut() {
-            compiled.bind_groups.retain(|ids, _| !ids.contains(&buffer_id));
+            compiled.bind_groups.retain(|key, _| key.iter().all(|&(id, _)| id != buffer_id));
         }
     }
 }

@@ -1,52 +1,57 @@
-use super::DenseShape;
-use super::product::tiles;
+use fearless_simd::Simd;
+
+use super::Stack;
 use crate::compute::cpu::{Segment, Sink, View, multiply};
-use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
+use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader};
 
-pub const SHADER: Shader = shader!("dense_backward", "tiled_product");
+pub const SHADER: Shader = shader!("dense_backward", "tiled_product", "stack");
 
-/// Carries a gradient back through a layer's weights, and through the activation that made its input.
+/// Carries the gradient at the top of a stack down to each of its levels, before their activations.
 pub struct DenseBackward<'a> {
-    pub shape: DenseShape,
-    pub output_gradient: &'a Buffer,
+    pub stack: Stack<'a>,
     pub weights: &'a Buffer,
-    pub input_slopes: Option<&'a Buffer>,
-    pub input_gradient: &'a Buffer,
+    pub slopes: &'a Buffer,
+    pub gradients: &'a Buffer,
 }
 
 impl Kernel for DenseBackward<'_> {
     fn dispatch(&self) -> Dispatch<'_> {
-        let slopes_or_unread = self.input_slopes.unwrap_or(self.weights);
+        let (settings, workgroups) = self.stack.passage(self.stack.levels[0].width);
         Dispatch {
             shader: &SHADER,
-            parameters: uniform(self.shape.words(self.input_slopes.is_some().into())),
-            reads: vec![self.output_gradient.storage(), self.weights.storage(), slopes_or_unread.storage()],
-            writes: vec![self.input_gradient.storage()],
-            workgroups: tiles(self.shape.rows, self.shape.inputs),
+            parameters: self.stack.parameters(settings),
+            reads: vec![self.weights.storage(), self.slopes.storage()],
+            writes: vec![self.gradients.storage()],
+            workgroups,
         }
     }
 
     fn run_on_cpu(&self) {
-        let DenseShape { rows, inputs, outputs } = self.shape;
-        multiply(
-            View::new(&self.output_gradient.host(), rows, outputs),
-            View::new(&self.weights.host(), inputs, outputs).transposed(),
-            &ThroughSlopes { slopes: self.input_slopes.map(Buffer::host).as_deref(), inputs },
-            [&mut self.input_gradient.host_mut()],
-        );
+        let (weights, slopes, mut gradients) =
+            (self.weights.host(), self.slopes.host(), self.gradients.host_mut());
+        for (below, above) in self.stack.layers().rev() {
+            let (before, after) = gradients.split_at_mut(above.values);
+            let slopes = (below.activation != super::Activation::Linear).then(|| &slopes[below.values..]);
+            multiply(
+                View::new(after, self.stack.rows, above.width),
+                View::new(&weights[above.weights..], below.width, above.width).transposed(),
+                &ThroughSlopes { slopes, width: below.width },
+                [&mut before[below.values..]],
+            );
+        }
     }
 }
 
 struct ThroughSlopes<'a> {
     slopes: Option<&'a [f32]>,
-    inputs: usize,
+    width: usize,
 }
 
 impl Sink<1> for ThroughSlopes<'_> {
     #[inline(always)]
-    fn take(&self, segment: Segment, [gradients]: [&mut [f32]; 1]) {
+    fn take<S: Simd>(&self, _: S, segment: Segment, [gradients]: [&mut [f32]; 1]) {
         let Some(slopes) = self.slopes else { return gradients.copy_from_slice(segment.sums) };
-        let slopes = &slopes[segment.row * self.inputs + segment.column..];
+        let slopes = &slopes[segment.row * self.width + segment.column..];
         for ((gradient, sum), slope) in gradients.iter_mut().zip(segment.sums).zip(slopes) {
             *gradient = sum * slope;
         }

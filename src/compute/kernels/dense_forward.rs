@@ -1,62 +1,47 @@
-use super::product::tiles;
-use crate::compute::cpu::{Exp, Segment, Sink, View, multiply, opaque};
-use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
+use fearless_simd::prelude::*;
 
-pub const SHADER: Shader = shader!("dense_forward", "tiled_product");
+use super::stack::Settings;
+use super::{Activation, Stack};
+use crate::compute::cpu::{Segment, Sigmoid, Sink, View, multiply};
+use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader};
 
-/// The numbers are those of `shaders/dense_forward.wgsl`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Activation {
-    Linear = 0,
-    Relu = 1,
-    Silu = 2,
-}
+pub const SHADER: Shader = shader!("dense_forward", "tiled_product", "stack");
 
-/// A batch of `rows` in a layer, whose weights are `inputs + 1` rows of `outputs`: the last row is the bias.
-#[derive(Debug, Clone, Copy)]
-pub struct DenseShape {
-    pub rows: usize,
-    pub inputs: usize,
-    pub outputs: usize,
-}
-
-impl DenseShape {
-    /// The three dense shaders' parameters open with the shape and one number of their own.
-    pub(super) fn words(self, own: u32) -> [u32; 4] {
-        [self.rows as u32, self.inputs as u32, self.outputs as u32, own]
-    }
-}
-
-/// A layer's output and, unless it is linear, the slope of its activation at each output.
+/// Each layer's output and, unless it is linear or `slopes` is empty, the slope of its activation there.
 pub struct DenseForward<'a> {
-    pub shape: DenseShape,
-    pub activation: Activation,
-    pub input: &'a Buffer,
+    pub stack: Stack<'a>,
     pub weights: &'a Buffer,
-    pub output: &'a Buffer,
+    pub values: &'a Buffer,
     pub slopes: &'a Buffer,
 }
 
 impl Kernel for DenseForward<'_> {
     fn dispatch(&self) -> Dispatch<'_> {
+        let (settings, workgroups) = self.stack.passage(self.stack.levels[1].width);
+        let keeps_slopes = (!self.slopes.is_empty()).into();
         Dispatch {
             shader: &SHADER,
-            parameters: uniform(self.shape.words(self.activation as u32)),
-            reads: vec![self.input.storage(), self.weights.storage()],
-            writes: vec![self.output.storage(), self.slopes.storage()],
-            workgroups: tiles(self.shape.rows, self.shape.outputs),
+            parameters: self.stack.parameters(Settings { keeps_slopes, ..settings }),
+            reads: vec![self.weights.storage()],
+            writes: vec![self.values.storage(), self.slopes.storage()],
+            workgroups,
         }
     }
 
     fn run_on_cpu(&self) {
-        let DenseShape { rows, inputs, outputs } = self.shape;
-        let weights = self.weights.host();
-        multiply(
-            View::new(&self.input.host(), rows, inputs),
-            View::new(&weights, inputs, outputs),
-            &Activate { activation: self.activation, bias: &weights[inputs * outputs..] },
-            [&mut self.output.host_mut(), &mut self.slopes.host_mut()],
-        );
+        let (weights, mut values, mut slopes) =
+            (self.weights.host(), self.values.host_mut(), self.slopes.host_mut());
+        for (below, above) in self.stack.layers() {
+            let (weights, (inputs, outputs)) = (&weights[above.weights..], values.split_at_mut(above.values));
+            let left = View::new(&inputs[below.values..], self.stack.rows, below.width);
+            let right = View::new(weights, below.width, above.width);
+            let sink = Activate { activation: above.activation, bias: &weights[below.width * above.width..] };
+            if slopes.is_empty() {
+                multiply(left, right, &sink, [outputs]);
+            } else {
+                multiply(left, right, &sink, [outputs, &mut slopes[above.values..]]);
+            }
+        }
     }
 }
 
@@ -65,32 +50,67 @@ struct Activate<'a> {
     bias: &'a [f32],
 }
 
-impl Sink<2> for Activate<'_> {
+impl Activate<'_> {
+    /// `bend` gives outputs and their slopes, of which the first `N` are kept.
     #[inline(always)]
-    fn take(&self, segment: Segment, [outputs, slopes]: [&mut [f32]; 2]) {
-        let values = segment.sums.iter().zip(&self.bias[segment.column..]).map(|(sum, bias)| sum + bias);
-        let places = values.zip(outputs.iter_mut().zip(slopes));
+    fn fill<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        Segment { sums, column, .. }: Segment,
+        outputs: [&mut [f32]; N],
+        bend: impl Fn(S::f32s) -> [S::f32s; 2],
+    ) {
+        let (lanes, len) = (S::f32s::LEN, sums.len());
+        let (whole, bias) = (len - len % lanes, &self.bias[column..][..len]);
+        let mut outputs = outputs.map(|output| output[..len].chunks_exact_mut(lanes));
+        for (sums, bias) in sums.chunks_exact(lanes).zip(bias.chunks_exact(lanes)) {
+            let bent = bend(S::f32s::from_slice(simd, sums) + S::f32s::from_slice(simd, bias));
+            for at in 0..N {
+                bent[at].store_slice(outputs[at].next().expect("the outputs are as long as the sums"));
+            }
+        }
+        if whole < len {
+            let mut rest = S::f32s::splat(simd, 0.0);
+            (whole..len).for_each(|at| rest[at - whole] = sums[at] + bias[at]);
+            for (output, bent) in outputs.into_iter().zip(bend(rest)) {
+                output.into_remainder().copy_from_slice(&bent.as_slice()[..len - whole]);
+            }
+        }
+    }
+}
+
+impl<const N: usize> Sink<N> for Activate<'_> {
+    #[inline(always)]
+    fn take<S: Simd>(&self, simd: S, segment: Segment, outputs: [&mut [f32]; N]) {
+        let (zero, sigmoid) = (S::f32s::splat(simd, 0.0), Sigmoid::new(simd));
         match self.activation {
-            Activation::Linear => {
-                for (value, (output, _)) in places {
-                    *output = value;
-                }
-            }
-            Activation::Relu => {
-                for (value, (output, slope)) in places {
-                    (*output, *slope) = if value <= 0.0 { (0.0, 0.0) } else { (value, 1.0) };
-                }
-            }
-            Activation::Silu => {
-                // The limits keep later products clear of subnormal numbers, which are very slow.
-                let (exp, [one, low, high]) = (Exp::hoisted(), opaque([1.0, -30.0, 30.0]));
-                for (value, (output, slope)) in places {
-                    let above = if -value < low { low } else { -value };
-                    let gate = one / (one + exp.of(if high < above { high } else { above }));
-                    *output = value * gate;
-                    *slope = gate + value * gate * (one - gate);
-                }
-            }
+            Activation::Linear => self.fill(
+                simd,
+                segment,
+                outputs,
+                #[inline(always)]
+                |value| [value, sigmoid.one],
+            ),
+            Activation::Relu => self.fill(
+                simd,
+                segment,
+                outputs,
+                #[inline(always)]
+                |value| {
+                    let is_off = value.simd_le(zero);
+                    [is_off.select(zero, value), is_off.select(zero, sigmoid.one)]
+                },
+            ),
+            Activation::Silu => self.fill(
+                simd,
+                segment,
+                outputs,
+                #[inline(always)]
+                |value| {
+                    let gate = sigmoid.of(value);
+                    [value * gate, (value * gate).mul_add(sigmoid.one - gate, gate)]
+                },
+            ),
         }
     }
 }

@@ -1,64 +1,62 @@
 use bytemuck::{Pod, Zeroable};
+use fearless_simd::Simd;
 
-use super::DenseShape;
+use super::Stack;
 use super::product::tiles;
+use super::stack::Settings;
 use crate::compute::cpu::{Segment, Sink, View, multiply, opaque};
-use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
+use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader};
 
-pub const SHADER: Shader = shader!("dense_update", "tiled_product");
+pub const SHADER: Shader = shader!("dense_update", "tiled_product", "stack");
 
 /// The constants of one step of Adam, with its bias corrections folded into `rate` and `epsilon`.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct AdamStep {
     pub rate: f32,
-
     pub first_decay: f32,
     pub second_decay: f32,
     pub epsilon: f32,
 }
 
-/// Computes a layer's weight gradient and applies it at once.
+/// Computes the gradient of each layer's weights and applies it at once.
 pub struct DenseUpdate<'a> {
-    pub shape: DenseShape,
+    pub stack: Stack<'a>,
     pub step: AdamStep,
-    pub input: &'a Buffer,
-    pub output_gradient: &'a Buffer,
+    pub values: &'a Buffer,
+    pub gradients: &'a Buffer,
     pub weights: &'a Buffer,
-    pub first_moments: &'a Buffer,
-    pub second_moments: &'a Buffer,
+    pub moments: &'a [Buffer; 2],
 }
 
 impl Kernel for DenseUpdate<'_> {
     fn dispatch(&self) -> Dispatch<'_> {
-        let [rows, inputs, outputs, _] = self.shape.words(0);
         Dispatch {
             shader: &SHADER,
-            parameters: [uniform([rows, inputs, outputs]), uniform(self.step)].concat(),
-            reads: vec![self.input.storage(), self.output_gradient.storage()],
-            writes: vec![self.weights.storage(), self.first_moments.storage(), self.second_moments.storage()],
-            workgroups: tiles(self.shape.inputs + 1, self.shape.outputs),
+            parameters: self.stack.parameters(Settings { step: self.step, ..Settings::zeroed() }),
+            reads: vec![self.values.storage(), self.gradients.storage()],
+            writes: vec![self.weights.storage(), self.moments[0].storage(), self.moments[1].storage()],
+            workgroups: self.stack.layers().map(|(below, above)| tiles(below.width + 1, above.width)).sum(),
         }
     }
 
     fn run_on_cpu(&self) {
-        let DenseShape { rows, inputs, outputs } = self.shape;
-        multiply(
-            View::new(&self.input.host(), rows, inputs).transposed().above_ones(),
-            View::new(&self.output_gradient.host(), rows, outputs),
-            &self.step,
-            [
-                &mut self.weights.host_mut(),
-                &mut self.first_moments.host_mut(),
-                &mut self.second_moments.host_mut(),
-            ],
-        );
+        let (rows, values, gradients) = (self.stack.rows, self.values.host(), self.gradients.host());
+        let mut state = [self.weights, &self.moments[0], &self.moments[1]].map(Buffer::host_mut);
+        for (below, above) in self.stack.layers() {
+            multiply(
+                View::new(&values[below.values..], rows, below.width).transposed().above_ones(),
+                View::new(&gradients[above.values..], rows, above.width),
+                &self.step,
+                state.each_mut().map(|all| &mut all[above.weights..]),
+            );
+        }
     }
 }
 
 impl Sink<3> for AdamStep {
     #[inline(always)]
-    fn take(&self, segment: Segment, [weights, firsts, seconds]: [&mut [f32]; 3]) {
+    fn take<S: Simd>(&self, _: S, segment: Segment, [weights, firsts, seconds]: [&mut [f32]; 3]) {
         // The moments of a dead unit decay into subnormal numbers, which are very slow on many processors.
         let flush = |value: f32, least: f32| if value.abs() < least { 0.0 } else { value };
         let [least_gradient, least_first, least_second] = opaque([1e-16, 1e-20, 1e-36]);

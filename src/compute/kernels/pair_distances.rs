@@ -1,3 +1,5 @@
+use fearless_simd::Simd;
+
 use super::product::tiles;
 use crate::compute::cpu::{Segment, Sink, View, multiply};
 use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
@@ -49,7 +51,7 @@ struct Expand<'a> {
 
 impl Sink<1> for Expand<'_> {
     #[inline(always)]
-    fn take(&self, segment: Segment, [distances]: [&mut [f32]; 1]) {
+    fn take<S: Simd>(&self, _: S, segment: Segment, [distances]: [&mut [f32]; 1]) {
         let anchor = self.anchors[segment.row];
         for ((distance, sum), partner) in
             distances.iter_mut().zip(segment.sums).zip(&self.partners[segment.column..])

@@ -1,11 +1,14 @@
-use crate::compute::cpu::{Segment, Sink, View, multiply};
+use crate::compute::cpu::{Store, View, multiply};
 use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
 
 pub const SHADER: Shader = shader!("product", "tiled_product");
 
+/// The side of a workgroup's share of a product.
+pub(super) const TILE: usize = 32;
+
 /// The workgroups that `shaders/tiled_product.wgsl` needs for a result of this shape.
 pub(super) fn tiles(rows: usize, columns: usize) -> usize {
-    rows.div_ceil(32) * columns.div_ceil(32)
+    rows.div_ceil(TILE) * columns.div_ceil(TILE)
 }
 
 /// A row-major matrix that enters a product as it is or transposed.
@@ -71,18 +74,5 @@ impl Kernel for Product<'_> {
             &Store { accumulate: self.accumulate },
             [&mut self.output.host_mut()],
         );
-    }
-}
-
-struct Store {
-    accumulate: bool,
-}
-
-impl Sink<1> for Store {
-    #[inline(always)]
-    fn take(&self, segment: Segment, [output]: [&mut [f32]; 1]) {
-        for (output, &sum) in output.iter_mut().zip(segment.sums) {
-            *output = if self.accumulate { *output + sum } else { sum };
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Works out from a table's first lines how it is written: separator, header, decimal mark and column types.
 
 use csv::ByteRecord;
+use serde::{Deserialize, Serialize};
 
 use super::numbers::{Decimal, is_missing};
 use crate::io::dataset::origin_of;
@@ -9,6 +10,7 @@ use crate::io::names;
 const SAMPLE_ROWS: usize = 300;
 const SAMPLE_CELLS: usize = 60_000;
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Field {
     pub name: String,
     /// The origin of a numeric column.
@@ -17,6 +19,7 @@ pub(super) struct Field {
     pub text: bool,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Layout {
     pub delimiter: u8,
     pub decimal: Decimal,

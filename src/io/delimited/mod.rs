@@ -1,17 +1,21 @@
 //! Tables of text: CSV, TSV and their kin. A file is cut into blocks of whole rows, which are parsed in parallel.
 
+mod block;
 mod layout;
 mod numbers;
 
+use std::iter;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
 use super::dataset::{Rows, check_shape};
-use super::labels::Builder;
 use super::{Column, Dataset, Kind, Labels, Source, names};
-use crate::{Matrix, Result};
-use layout::{Layout, each_record};
+use crate::job::Job;
+use crate::pool::{self, Errand, Line, Pool, Raw};
+use crate::{Error, Matrix, Result};
+use block::{Fault, Parsed};
+use layout::Layout;
 
 const HEAD_BYTES: u64 = 1 << 22;
 const BLOCK_BYTES: u64 = 1 << 20;
@@ -20,7 +24,13 @@ const LONGEST_ROW_BYTES: u64 = 1 << 26;
 const KEPT_VALUES: usize = 1 << 25;
 const NOT_UTF8: &str = "its text is not UTF-8. Save it as \"CSV UTF-8\".";
 
-pub(super) fn read(source: &Source) -> Result<Dataset> {
+/// A helper's side of [`read`].
+pub async fn assist(line: &dyn Line) -> Option<()> {
+    let layout: Layout = pool::receive(line).await?;
+    pool::serve(line, async |batch: &Vec<Raw<u8>>| Ok(layout.parse_each(batch))).await
+}
+
+pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
     let mark = encoding_rs::Encoding::for_bom(&source.read(0..source.len().min(3))?);
     let (source, skip) = match mark {
         Some((encoding, skip)) if encoding == encoding_rs::UTF_8 => (source.clone(), skip as u64),
@@ -41,24 +51,35 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
 
     let titles: Vec<_> =
         table.layout.fields.iter().filter(|field| field.text).map(|field| field.name.clone()).collect();
-    let (mut start, mut rows, mut texts) = (table.layout.start, 0, vec![Vec::new(); titles.len()]);
-    while start < end {
-        let mut batch = Vec::new();
-        while start < end && batch.len() < 8 * rayon::current_num_threads() {
-            let mut bytes = whole_rows(&source, start, BLOCK_BYTES)?;
-            bytes.truncate((end - start).min(bytes.len() as u64) as usize);
-            start += bytes.len() as u64;
-            batch.push((start - bytes.len() as u64..start, bytes));
-        }
-        let parsed: Vec<_> = batch.par_iter().map(|(range, bytes)| table.parse(range.start, bytes)).collect();
-        for ((bytes, _), parsed) in batch.into_iter().zip(parsed) {
-            let (values, labels) = parsed?;
+    let (mut rows, mut texts, mut blocks) = (0, vec![Vec::new(); titles.len()], Vec::new());
+    let (mut start, mut next, mut failure) = (table.layout.start, table.layout.start, None);
+    let batch = 3 * rayon::current_num_threads();
+    let mut cut = || {
+        let read = (next < end && failure.is_none()).then(|| whole_rows(&source, next, BLOCK_BYTES))?;
+        let mut bytes = read.map_err(|error| failure = Some(error)).ok()?;
+        bytes.truncate((end - next).min(bytes.len() as u64) as usize);
+        next += bytes.len() as u64;
+        Some(Raw(bytes))
+    };
+    let batches = iter::from_fn(|| {
+        Some(iter::from_fn(&mut cut).take(batch).collect::<Vec<_>>()).filter(|all| !all.is_empty())
+    });
+    let keep = async |batch: Vec<Raw<u8>>, parsed: Vec<std::result::Result<Parsed, Fault>>| {
+        for (Raw(bytes), parsed) in batch.into_iter().zip(parsed) {
+            let (values, labels) = parsed.map_err(|fault| table.error(start, fault))?;
             texts.iter_mut().zip(labels).for_each(|(parts, part)| parts.push(part));
-            rows += values.rows;
-            let (range, kept) = (rows - values.rows..rows, rows.saturating_mul(table.width) <= KEPT_VALUES);
-            table.blocks.push(Block { bytes, rows: range, values: kept.then_some(values) });
+            let (bytes, own) = (start..start + bytes.len() as u64, rows..rows + values.rows);
+            (start, rows) = (bytes.end, own.end);
+            let values = (rows.saturating_mul(table.width) <= KEPT_VALUES).then_some(values);
+            blocks.push(Block { bytes, rows: own, values });
         }
-    }
+        Ok(())
+    };
+    let mut pool = Pool::new(job, end.div_ceil(BLOCK_BYTES * batch as u64) as usize);
+    pool.hire(Errand::Parse, &[], || &table.layout);
+    pool.run(batches, async |batch| Ok(table.layout.parse_each(batch)), keep).await?;
+    failure.map_or(Ok(()), Err)?;
+    table.blocks = blocks;
     check_shape(&source, rows as u64, table.layout.fields.len() as u64)?;
     let texts = titles.iter().zip(texts).map(|(title, parts)| Labels::joined(title, parts)).collect();
     let notes =
@@ -88,7 +109,7 @@ fn whole_rows(source: &Source, start: u64, mut size: u64) -> Result<Vec<u8>> {
         if start + size >= source.len() {
             return Ok(bytes);
         }
-        let mut quotes = bytes.iter().filter(|&&byte| byte == b'"').count();
+        let mut quotes = memchr::memchr_iter(b'"', &bytes).count();
         let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let outside = bytes.iter().rposition(|byte| {
             quotes -= usize::from(*byte == b'"');
@@ -120,59 +141,10 @@ struct Table {
 }
 
 impl Table {
-    fn parse(&self, start: u64, bytes: &[u8]) -> Result<(Matrix, Vec<Labels>)> {
-        let Layout { delimiter, decimal, fields, header, .. } = &self.layout;
-        let mut texts: Vec<_> =
-            fields.iter().filter(|field| field.text).map(|_| Builder::default()).collect();
-        let (mut values, mut rows, mut fault) = (Vec::with_capacity(bytes.len() / 6), 0, None);
-        let least = fields.iter().rposition(|field| !field.name.is_empty()).map_or(0, |last| last + 1);
-        let mut take = |record: &csv::ByteRecord| {
-            let repeats_header = fields.len() > 1
-                && record.iter().map(<[u8]>::trim_ascii).eq(header.iter().map(String::as_bytes));
-            if repeats_header || record.len() < least && record[0].starts_with(b"#") {
-                return Ok(());
-            }
-            if record.len() < least
-                || record.iter().skip(fields.len()).any(|cell| !cell.trim_ascii().is_empty())
-            {
-                return Err(format!("has {} cells, but the table has {least} columns.", record.len()));
-            }
-            let mut texts = texts.iter_mut();
-            for (field, cell) in fields.iter().zip(record) {
-                if let Some(origin) = field.numeric {
-                    let Some(number) = decimal.parse(cell).or(field.text.then_some(f64::NAN)) else {
-                        let cell: String = String::from_utf8_lossy(cell).chars().take(40).collect();
-                        return Err(format!(
-                            "has \"{cell}\" in the column \"{}\", which holds numbers.",
-                            field.name
-                        ));
-                    };
-                    values.push((number - origin) as f32);
-                } else if !field.text && !cell.trim_ascii().is_empty() {
-                    return Err("has a value in a column that has no name and begins empty.".to_owned());
-                }
-                if let Some(text) = field.text.then(|| texts.next()).flatten() {
-                    text.push(
-                        str::from_utf8(cell).map_err(|_| format!("cannot be read: {NOT_UTF8}"))?.trim(),
-                    );
-                }
-            }
-            rows += 1;
-            Ok(())
-        };
-        each_record(bytes, *delimiter, |record, offset| {
-            fault = take(record).err().map(|cause| (offset, cause));
-            fault.is_none()
-        });
-        if let Some((offset, cause)) = fault {
-            let blank =
-                bytes[offset as usize..].iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-            return Err(self
-                .source
-                .error(format!("line {} {cause}", self.line_at(start + offset + blank as u64)?)));
-        }
-        values.shrink_to_fit();
-        Ok((Matrix::new(rows, self.width, values), texts.into_iter().map(|text| text.finish("")).collect()))
+    /// The error for a fault in the block that begins at `start`.
+    fn error(&self, start: u64, (offset, cause): Fault) -> Error {
+        self.line_at(start + offset)
+            .map_or_else(|error| error, |line| self.source.error(format!("line {line} {cause}")))
     }
 
     fn line_at(&self, offset: u64) -> Result<usize> {
@@ -198,7 +170,11 @@ impl Rows for Table {
             };
             match &block.values {
                 Some(values) => cut(values),
-                None => cut(&self.parse(block.bytes.start, &self.source.read(block.bytes.clone())?)?.0),
+                None => self
+                    .layout
+                    .parse(&self.source.read(block.bytes.clone())?)
+                    .ok()
+                    .and_then(|(values, _)| cut(&values)),
             }
             .ok_or(self.source.error("the file changed while it was open."))
         });

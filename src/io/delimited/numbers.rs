@@ -1,6 +1,6 @@
 //! Numbers as people and spreadsheets write them.
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) enum Decimal {
     Point,
     Comma,

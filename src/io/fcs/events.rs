@@ -174,15 +174,15 @@ impl Events {
         Ok(Self { count, channels, source: Source::new(&source.name, doubles), start: 0 })
     }
 
-    fn bytes(&self, rows: Range<usize>) -> Result<Vec<u8>> {
+    /// Where some events lie in the file.
+    fn place(&self, rows: Range<usize>) -> Range<u64> {
         let event_bytes: u64 = self.channels.iter().map(|channel| channel.scalar.bytes as u64).sum();
-        self.source
-            .read(self.start + rows.start as u64 * event_bytes..self.start + rows.end as u64 * event_bytes)
+        self.start + rows.start as u64 * event_bytes..self.start + rows.end as u64 * event_bytes
     }
 
     /// Masked, but not scaled.
     pub fn stored(&self, rows: Range<usize>) -> Result<Vec<f64>> {
-        let bytes = self.bytes(rows)?;
+        let bytes = self.source.read(self.place(rows))?;
         let mut rest = &bytes[..];
         let values = self
             .channels
@@ -194,6 +194,10 @@ impl Events {
 }
 
 impl Rows for Events {
+    fn stays_in_file(&self) -> bool {
+        true
+    }
+
     fn dense(&self, rows: Range<usize>) -> Result<Matrix> {
         let (count, width, first) = (rows.len(), self.channels.len(), self.channels[0].scalar);
         if first.number != Number::Float
@@ -207,7 +211,7 @@ impl Rows for Events {
                 scaled.map(|(value, channel)| channel.scale(value) as f32).collect(),
             ));
         }
-        let mut values = first.decode_all(&self.bytes(rows)?, &[]);
+        let mut values = first.read(&self.source, self.place(rows), &[])?;
         for (at, channel) in self.channels.iter().enumerate().filter(|(_, channel)| channel.gain != 1.0) {
             values
                 .iter_mut()

@@ -65,6 +65,10 @@ struct Dense {
 }
 
 impl Rows for Dense {
+    fn stays_in_file(&self) -> bool {
+        true
+    }
+
     fn dense(&self, rows: Range<usize>) -> Result<Matrix> {
         let values = self.values.read_f32_rows(rows.start as u64, rows.len() as u64);
         Ok(Matrix::new(
@@ -111,6 +115,10 @@ impl Compressed {
 }
 
 impl Rows for Compressed {
+    fn stays_in_file(&self) -> bool {
+        true
+    }
+
     fn dense(&self, rows: Range<usize>) -> Result<Matrix> {
         self.sparse(rows.clone())?.dense(0..rows.len())
     }

@@ -29,6 +29,7 @@ export interface Calls {
 
   openEngine(backend: string): Promise<void>;
   execute(command: unknown, files: File[]): Promise<unknown>;
+  assist(port: MessagePort, files: File[]): Promise<void>;
   /** `points` is x and y in turn, or a list of each. */
   keepScene(key: number, points: Float32Array | [Float32Array, Float32Array], rows?: Uint32Array): Scene;
   keepValues(key: number, values: Values): void;
@@ -46,7 +47,7 @@ export type Response =
 /** The large buffers in a message, which move between threads without a copy. */
 export function transferables(value: unknown, depth = 4): Transferable[] {
   if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
-  if (value instanceof ImageBitmap) return [value];
+  if (value instanceof ImageBitmap || value instanceof MessagePort) return [value];
   if (!value || typeof value !== "object" || depth === 0 || (Array.isArray(value) && value.length > 8)) return [];
   return Object.values(value).flatMap((inner) => transferables(inner, depth - 1));
 }

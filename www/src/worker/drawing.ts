@@ -26,7 +26,7 @@ function interleave([xs, ys]: [Float32Array, Float32Array]) {
 }
 
 // A request may name something that has been freed since it was made. Its answer is then empty.
-export const drawing: Omit<Calls, "start" | "openEngine" | "execute"> = {
+export const drawing: Omit<Calls, "start" | "openEngine" | "execute" | "assist"> = {
   keepScene(key, points, rows) {
     const positions = Array.isArray(points) ? interleave(points) : points;
     const scene = new Scene(positions, rows);

@@ -1,10 +1,11 @@
-// The page starts this twice: once for the engine, and once to draw maps while the engine is busy.
+// The page starts this twice: once for the engine, and once to draw maps while the engine is busy. The engine
+// starts it again for each of its helpers.
 
-import init, { Engine } from "lowland-wasm";
+import init, { assist, Engine } from "lowland-wasm";
 import { type Calls, type Request, type Response, transferables } from "../engine/calls";
 import type { EngineEvent } from "../engine/protocol";
 import { drawing } from "./drawing";
-import { share } from "./pool";
+import { hire, Line } from "./pool";
 
 let engine: Engine;
 let compiled: WebAssembly.Module;
@@ -23,7 +24,7 @@ const host = {
       channel.port1.onmessage = resolve;
       channel.port2.postMessage(null);
     }),
-  pool: (model: Uint8Array<ArrayBuffer>, files: File[]) => share(compiled, model, files),
+  hire: (most: number, files: File[]) => hire(compiled, most, files),
 };
 
 // wgpu names limits that older browsers do not know, and one unknown name fails the request. Lowland needs only
@@ -45,6 +46,7 @@ const calls: Calls = {
   async openEngine(backend) {
     engine = await Engine.open(backend, host);
   },
+  assist: (port, files) => assist(new Line(port), files),
   execute: (command, files) => engine.execute(command, files),
 };
 

@@ -1,43 +1,84 @@
-// Further engines that place files for this one. They start from the same blob, and so under the same policy.
+// The engine's helpers: see src/pool.rs. They start from the same blob, and so under the same policy.
 
 import { Connection } from "../engine/connection";
-import type { Tasks } from "../engine/protocol";
 
 const MOST_HELPERS = 7;
+/** A module's memory never shrinks, so idle helpers are ended. */
+const IDLE_MILLISECONDS = 20_000;
 
-/** The helpers work from the last file to the second. `take` gives a file's result if it is ready. */
-export function share(module: WebAssembly.Module, model: Uint8Array<ArrayBuffer>, files: File[]) {
-  const [placed, helpers] = [new Map<number, unknown>(), [] as Connection[]];
-  let [next, reached] = [files.length, 0];
+/** One end of a channel that carries bytes, and `null` when it closes. */
+export class Line {
+  private inbox: Uint8Array[] = [];
+  private isClosed = false;
+  private wake = () => {};
 
-  async function help() {
-    const helper = new Connection(location.href);
-    helpers.push(helper);
-    await helper.call("start", module);
-    await helper.call("openEngine", "cpu");
-    const task = (Task: unknown, file: File) => helper.call("execute", { Task }, [file]);
-    const { map } = (await task(
-      { Open: { add: false, adjustments: {} } },
-      new File([model], "model"),
-    )) as Tasks["Open"][1];
-    while (--next > reached) {
-      const own = next;
-      placed.set(own, await task({ Assist: { run: map?.run.id } }, files[own]));
-    }
+  constructor(
+    private readonly port: MessagePort,
+    private readonly onClose = () => {},
+  ) {
+    port.onmessage = ({ data }: MessageEvent<Uint8Array | null>) => {
+      if (data) this.inbox.push(data);
+      else this.isClosed = true;
+      this.wake();
+    };
   }
 
-  // What a helper fails to do, the engine does itself.
-  for (let count = 1; count < Math.min(navigator.hardwareConcurrency, files.length, MOST_HELPERS + 1); count++)
-    help().catch(() => {});
-  return {
-    take(file: number) {
-      const result = placed.get(file);
-      reached = file;
-      placed.delete(file);
-      return result;
-    },
-    close() {
-      for (const helper of helpers) helper.close();
-    },
-  };
+  /** `message` is a view of the module's memory. */
+  send(message: Uint8Array) {
+    const copy = message.slice();
+    this.port.postMessage(copy, [copy.buffer]);
+  }
+
+  take() {
+    return this.inbox.shift();
+  }
+
+  /** Resolves when there is something to take, or never will be, or the time is up. */
+  arrival(milliseconds?: number) {
+    return new Promise<void>((resolve) => {
+      this.wake = resolve;
+      if (this.inbox.length || this.isClosed) resolve();
+      else if (milliseconds !== undefined) setTimeout(resolve, milliseconds);
+    });
+  }
+
+  close() {
+    this.port.postMessage(null);
+    this.port.close();
+    this.onClose();
+  }
+}
+
+let helpers: Connection[] = [];
+const started = new WeakMap<Connection, Promise<unknown>>();
+let openLines = 0;
+let dismissal: ReturnType<typeof setTimeout> | undefined;
+
+function onClose() {
+  if (--openLines > 0) return;
+  dismissal = setTimeout(() => {
+    for (const helper of helpers) helper.close();
+  }, IDLE_MILLISECONDS);
+}
+
+/** A line to a helper on each other core, up to `most`. */
+export function hire(module: WebAssembly.Module, most: number, files: File[]) {
+  const count = Math.min(navigator.hardwareConcurrency - 1, most, MOST_HELPERS);
+  clearTimeout(dismissal);
+  helpers = helpers.filter((helper) => !helper.dead);
+  while (helpers.length < count) {
+    const helper = new Connection(location.href);
+    started.set(helper, helper.call("start", module));
+    helpers.push(helper);
+  }
+  openLines += count;
+  return helpers.slice(0, count).map((helper) => {
+    const { port1, port2 } = new MessageChannel();
+    // What a helper fails to do, the engine does itself.
+    started
+      .get(helper)
+      ?.then(() => helper.call("assist", port2, files))
+      .catch(() => {});
+    return new Line(port1, onClose);
+  });
 }

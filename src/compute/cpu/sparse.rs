@@ -1,0 +1,64 @@
+//! The inner loop of a product whose left factor is mostly zero, as ReLU leaves values and gradients.
+//!
+//! A zero adds nothing to a running sum, so skipping it gives the same bits as the dense loop.
+
+use fearless_simd::prelude::*;
+
+/// Vectors in the register tile, which has one row.
+pub const VECTORS: usize = 8;
+
+/// The values of some rows that are not zero, each with the place of its line in a panel.
+pub struct Entries {
+    entries: Vec<(u32, f32)>,
+    /// Where each row's entries start, and where the last row's end.
+    starts: Vec<usize>,
+    depth: usize,
+    tile: usize,
+}
+
+impl Entries {
+    /// For panels of `depth` lines, each `tile` wide.
+    pub fn new(rows: usize, depth: usize, tile: usize) -> Self {
+        Self { entries: vec![(0, 0.0); rows * depth], starts: Vec::new(), depth, tile }
+    }
+
+    #[inline(always)]
+    pub fn collect<'a, Values: Iterator<Item = &'a f32>>(
+        &mut self,
+        rows: usize,
+        row: impl Fn(usize) -> Values,
+    ) {
+        self.starts = vec![0];
+        for at in 0..rows {
+            let (room, mut count) = (&mut self.entries[self.starts[at]..][..self.depth], 0);
+            // Without a branch, which could not be predicted.
+            for (level, &value) in (0..self.depth).zip(row(at)) {
+                room[count] = ((level * self.tile) as u32, value);
+                count += usize::from(value.to_bits() << 1 != 0);
+            }
+            self.starts.push(self.starts[at] + count);
+        }
+    }
+
+    /// Each row times one panel, written to rows of `sums` that lie `width` apart.
+    #[cfg_attr(target_arch = "wasm32", inline(never))]
+    #[cfg_attr(not(target_arch = "wasm32"), inline(always))]
+    pub fn times<S: Simd>(&self, simd: S, panel: &[f32], sums: &mut [f32], width: usize) {
+        let lanes = S::f32s::LEN;
+        assert!(self.tile == VECTORS * lanes && panel.len() == self.depth * self.tile);
+        for (row, ends) in self.starts.windows(2).enumerate() {
+            let mut tile = [S::f32s::splat(simd, 0.0); VECTORS];
+            for &(place, value) in &self.entries[ends[0]..ends[1]] {
+                // SAFETY: `collect` makes only places of whole lines, in a panel of the size that was asserted.
+                let line = unsafe { panel.get_unchecked(place as usize..place as usize + VECTORS * lanes) };
+                let left = S::f32s::splat(simd, value);
+                for (at, sum) in tile.iter_mut().enumerate() {
+                    *sum = left.mul_add(S::f32s::from_slice(simd, &line[at * lanes..][..lanes]), *sum);
+                }
+            }
+            for (sum, target) in tile.iter().zip(sums[row * width..][..self.tile].chunks_exact_mut(lanes)) {
+                sum.store_slice(target);
+            }
+        }
+    }
+}
