@@ -8,12 +8,13 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
 import numpy as np
+from sklearn.neighbors import KNeighborsClassifier
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("LOWLAND_DATA", ROOT.parent / "shared" / "data"))
@@ -25,6 +26,7 @@ LABELLED = {
     "retina": "scrna/retina_amacrine",
     "pbmc": "scrna/pbmc68k_pca50",
 }
+METHODS = ("neural-sne", "autoencoder", "dc-kmeans", "salient-sne", "umap", "tsne", "pca")
 MAIN_SETS = ("mnist", "flow", "mass")
 
 Result = TypeVar("Result")
@@ -40,6 +42,10 @@ class DataSet:
     def training(self) -> np.ndarray:
         """The first six sevenths. The rest is held out."""
         return self.rows[: len(self.rows) * 6 // 7]
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        return np.asarray(scorer().ranks(self.rows[scored_rows(len(self.rows))]))
 
     def save(self) -> tuple[Path, Path, Path]:
         """Files for the command line: the training rows, their labels, and all rows."""
@@ -99,22 +105,24 @@ def scorer() -> ModuleType:
     return module
 
 
+@cache
+def scored_rows(count: int) -> np.ndarray:
+    """The sample that `score.py` takes."""
+    return np.sort(np.random.RandomState(0).permutation(count)[:5000])
+
+
 def quality(data: DataSet, layout: np.ndarray) -> dict[str, float]:
-    """The eight measures, their local and global means, and the held-out accuracy of a map of all rows."""
-    scores: dict[str, float] = scorer().coranking(data.rows, layout)
-    measures = [scores[key] for key in scorer().MEASURES]
+    """The local and global scores and the held-out accuracy of a map of all rows."""
+    in_data, in_map = data.ranks, scorer().ranks(layout[scored_rows(len(layout))])
+    local, mirrored = scorer().four_measures(in_data, in_map, 30), (len(in_map) - in_map, len(in_map) - in_data)
     labelled, held_out = (
         data.labels != "Unlabeled",
         np.arange(len(layout)) >= len(data.training),
     )
-    known, new = labelled & ~held_out, np.flatnonzero(labelled & held_out)[:10_000]
-    accuracy = scorer().label_accuracy(layout[known], data.labels[known], layout[new], data.labels[new])
-    return {
-        **scores,
-        "local": np.mean(measures[:4]),
-        "global": np.mean(measures[4:]),
-        "accuracy": accuracy,
-    }
+    known, new = labelled & ~held_out, labelled & held_out
+    # As `score.py` votes, but without its search through all pairs.
+    accuracy = KNeighborsClassifier(10).fit(layout[known], data.labels[known]).score(layout[new], data.labels[new])
+    return {"local": np.mean(local), "global": np.mean(scorer().four_measures(*mirrored, 30)), "accuracy": accuracy}
 
 
 @cache
@@ -158,19 +166,27 @@ def lowland(*arguments: object) -> Run:
     return run(binary(), *arguments)
 
 
-def fit_and_project(data: DataSet, *options: object) -> tuple[Run, Run, np.ndarray]:
+def fit_and_project(data: DataSet, *options: object, backend: str = "auto") -> tuple[Run, Run, np.ndarray]:
     """Fits the training rows and places the rest. Returns both runs, and the map of all rows."""
     training, labels, _ = data.save()
     model, new, known_map, new_map = map(scratch, ("model", "new.npy", "known-map.npy", "new-map.npy"))
     np.save(new, data.rows[len(data.training) :])
-    fit = lowland("fit", training, "--labels", labels, "-o", known_map, "--model", model, *options)
-    return fit, lowland("project", model, new, "-o", new_map), np.concatenate([np.load(known_map), np.load(new_map)])
+    fit = lowland(
+        "fit", training, "--labels", labels, "-o", known_map, "--model", model, "--backend", backend, *options
+    )
+    placings = [lowland("project", model, new, "-o", new_map, "--backend", backend) for _ in range(3)]
+    return fit, min(placings, key=lambda run: run.seconds), np.concatenate([np.load(known_map), np.load(new_map)])
 
 
 def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+def brief(value: float | None) -> str:
+    """Two significant digits, or all before the point."""
+    return "" if value is None else f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def print_row(cells: Sequence[object]) -> None:

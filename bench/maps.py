@@ -3,7 +3,7 @@
 import argparse
 import warnings
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 import chromium
 import common
@@ -17,16 +17,23 @@ Entry = tuple[str, float, float | None, np.ndarray]
 
 
 def ours(data: common.DataSet, method: str, backend: str) -> Entry:
-    fit, place, layout = common.fit_and_project(data, "--method", method, "--backend", backend)
+    fit, place, layout = common.fit_and_project(data, "--method", method, backend=backend)
     return f"Lowland {method}, {fit.peak_megabytes:.0f} MB", fit.seconds, place.seconds, layout
+
+
+@cache
+def warm_up() -> None:
+    """umap-learn compiles itself at first use. With fewer rows it would take another path."""
+    rows = common.generate(4600, 10).rows
+    umap.UMAP(30, n_epochs=11).fit(rows[:4500]).transform(rows[4500:])
 
 
 def native(data: common.DataSet, backend: str, with_tsne: bool) -> Iterator[Entry]:
     new = data.rows[len(data.training) :]
-    # Without a seed it may use every core. Its first fit is spent compiling.
-    umap.UMAP(30, n_epochs=11).fit(data.rows[:4500]).transform(new[:50])
+    warm_up()
+    # Without a seed it may use every core. Its first placing also builds an index, so the best of two counts.
     seconds, model = common.timed(partial(umap.UMAP(30).fit, data.training))
-    placing, placed = common.timed(partial(model.transform, new))
+    placing, placed = min((common.timed(partial(model.transform, new)) for _ in range(2)), key=lambda run: run[0])
     yield "umap-learn", seconds, placing, np.concatenate([model.embedding_, placed])
     yield ours(data, "neural-sne", backend)
     yield ours(data, "umap", backend)
@@ -47,7 +54,7 @@ def in_browser(data: common.DataSet, backend: str) -> Iterator[Entry]:
     yield "embedding-atlas", found["seconds"], None, np.reshape(found["map"], (-1, 2))
     for method in ("neural-sne", "umap"):
         found = chromium.drive("map", backend, paths=[str(path)], method=method)
-        yield f"Lowland {method}", found["seconds"], None, np.load(found["map"])
+        yield f"Lowland {method}, {common.brief(found['megabytes'])} MB", found["seconds"], None, np.load(found["map"])
 
 
 def compare(places: list[str], sets: list[str], backend: str, tsne_on: list[str]) -> None:
@@ -59,9 +66,7 @@ def compare(places: list[str], sets: list[str], backend: str, tsne_on: list[str]
             for program, fit, placing, layout in entries:
                 scores = common.quality(data, layout)
                 quality = [f"{scores[key]:.3f}" for key in ("local", "global", "accuracy")]
-                common.print_row(
-                    [data.name, place, program, f"{fit:.1f}", f"{placing:.2f}" if placing else "", *quality]
-                )
+                common.print_row([data.name, place, program, f"{fit:.1f}", common.brief(placing), *quality])
 
 
 if __name__ == "__main__":

@@ -33,9 +33,12 @@ impl Engine {
             Export::Figure { colour, figure } => {
                 let colouring = match colour {
                     Some(field @ (Field::Column(title) | Field::Label(title) | Field::Found(title))) => {
-                        Some((title.clone(), run.values(field).await?))
+                        Some((title.clone(), run.values(field, job.phase("Drawing", 0.0, 1.0)).await?))
                     }
-                    Some(field) => Some((run.labels(field)?.title, run.values(field).await?)),
+                    Some(field) => Some((
+                        run.labels(field)?.title,
+                        run.values(field, job.phase("Drawing", 0.0, 1.0)).await?,
+                    )),
                     None => None,
                 };
                 let (info, scene) = (run.info(), Scene::new(run.placement.positions.clone(), None));

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::run::Data;
+use super::watch::Aside;
 use super::{Engine, Question, Reply, RowDetail, RunId};
 use crate::compute::Device;
 use crate::job::Job;
@@ -17,12 +18,18 @@ impl Engine {
     }
 
     pub(super) async fn answer(&self, question: Question) -> Result<Reply> {
+        let monitor = Aside(&self.watch);
+        let aside = Job::new(&monitor);
         Ok(match question {
             Question::Device => {
                 Reply::Device { gpu: self.device().is_gpu(), description: self.device().description() }
             }
-            Question::Values { run: Some(run), field } => Reply::Values(self.run(run)?.values(&field).await?),
-            Question::Values { run: None, field } => Reply::Values(self.data_of(None)?.values(&field).await?),
+            Question::Values { run: Some(run), field } => {
+                Reply::Values(self.run(run)?.values(&field, aside).await?)
+            }
+            Question::Values { run: None, field } => {
+                Reply::Values(self.data_of(None)?.values(&field, aside).await?)
+            }
             Question::Row { run, row } => {
                 let data = self.data_of(run)?;
                 let prepared = &data.prepared;

@@ -49,11 +49,9 @@ impl Data {
         }
     }
 
-    pub async fn values(&self, field: &Field) -> Result<Values> {
+    pub async fn values(&self, field: &Field, job: Job<'_>) -> Result<Values> {
         let Field::Column(name) = field else { return self.labels(field).map(Values::categories) };
-        Ok(Values::numbers(
-            self.prepared.gather(None, &[&*self.prepared.channel(name)?], Job::unwatched()).await?.values,
-        ))
+        Ok(Values::numbers(self.prepared.gather(None, &[&*self.prepared.channel(name)?], job).await?.values))
     }
 }
 
@@ -125,9 +123,9 @@ impl Run {
         }
     }
 
-    pub async fn values(&self, field: &Field) -> Result<Values> {
+    pub async fn values(&self, field: &Field, job: Job<'_>) -> Result<Values> {
         if let Field::Column(_) = field {
-            self.data()?.values(field).await
+            self.data()?.values(field, job).await
         } else {
             self.labels(field).map(Values::categories)
         }

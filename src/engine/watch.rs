@@ -145,6 +145,13 @@ impl Watch {
         self.clock.borrow().start.elapsed().as_secs_f32()
     }
 
+    async fn breathe(&self) {
+        if Instant::now() >= self.clock.borrow().next_breath {
+            self.shell.breathe().await;
+            self.clock.borrow_mut().next_breath = Instant::now() + BREATH_PERIOD;
+        }
+    }
+
     async fn wait_while_paused(&self) {
         while self.pace.get() == Pace::Paused {
             let (wake, woken) = oneshot::channel();
@@ -155,6 +162,22 @@ impl Watch {
             clock.start += paused.elapsed();
             clock.phase_start.0 += paused.elapsed();
         }
+    }
+}
+
+/// For a question's long work. It shows nothing and cannot be stopped, but it lets a task and its controls through.
+pub(super) struct Aside<'a>(pub &'a Watch);
+
+impl Monitor for Aside<'_> {
+    fn hire(&self, most: usize, files: &[&Source]) -> Vec<Box<dyn Line>> {
+        self.0.hire(most, files)
+    }
+
+    fn proceed(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {
+        Box::pin(async {
+            self.0.breathe().await;
+            true
+        })
     }
 }
 
@@ -205,10 +228,7 @@ impl Monitor for Watch {
 
     fn proceed(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {
         Box::pin(async {
-            if Instant::now() >= self.clock.borrow().next_breath {
-                self.shell.breathe().await;
-                self.clock.borrow_mut().next_breath = Instant::now() + BREATH_PERIOD;
-            }
+            self.breathe().await;
             self.wait_while_paused().await;
             if self.pace.get() == Pace::Stepping {
                 self.pace.set(Pace::Paused);

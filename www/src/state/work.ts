@@ -16,7 +16,12 @@ let reviving = false;
 
 listeners.add((event) => {
   if (quiet) return;
-  if ("Progress" in event) progress.value = event.Progress;
+  if ("Progress" in event) {
+    // A stopped training goes on to place its rows, which can be stopped in turn.
+    if (event.Progress.phase !== progress.value?.phase && status.value === "Stopping")
+      status.value = event.Progress.phase;
+    progress.value = event.Progress;
+  }
   if ("Notice" in event) notify(event.Notice);
 });
 

@@ -14,14 +14,17 @@ const respond = (response: Response) => postMessage(response, { transfer: transf
 
 /** Unlike a timer, a message is never delayed in a hidden tab. */
 const channel = new MessageChannel();
+/** A task and a question may rest at once. */
+const resting: (() => void)[] = [];
+channel.port1.onmessage = () => resting.shift()?.();
 
 /** What the engine needs from a browser. */
 const host = {
   post: (event: EngineEvent) => respond({ event }),
   /** Resolves once waiting messages have been delivered. */
   rest: () =>
-    new Promise((resolve) => {
-      channel.port1.onmessage = resolve;
+    new Promise<void>((resolve) => {
+      resting.push(resolve);
       channel.port2.postMessage(null);
     }),
   hire: (most: number, files: File[]) => hire(compiled, most, files),
