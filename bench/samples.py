@@ -7,6 +7,7 @@ import common
 import flowio
 import numpy as np
 import pandas
+import scipy.io
 import scipy.sparse
 
 
@@ -45,3 +46,19 @@ def counts(cells: int, genes: int) -> Path:
         ]
         anndata.AnnData(scipy.sparse.vstack(parts)).write_h5ad(path)
     return path
+
+
+def matrix_market(cells: int, genes: int) -> Path:
+    """The same counts as Cell Ranger leaves them."""
+    path = common.scratch(f"{cells}x{genes}-matrix.mtx")
+    if not path.exists():
+        scipy.io.mmwrite(path, anndata.read_h5ad(counts(cells, genes)).X.T.astype("i4"))
+        for names, count in zip(with_lists(path)[1:], (cells, genes), strict=True):
+            names.write_text("".join(f"n{at}\n" for at in range(count)))
+    return path
+
+
+def with_lists(path: Path) -> list[Path]:
+    """A file, and the barcodes and genes that go with it if it is a 10x matrix."""
+    lists = ("barcodes.tsv", "genes.tsv") if path.suffix == ".mtx" else ()
+    return [path, *(path.with_name(path.name.replace("matrix.mtx", name)) for name in lists)]

@@ -1,4 +1,5 @@
-//! Counts what one step of each method asks of a GPU. The counts are the same on any adapter.
+//! Counts what one step of each method asks of a GPU. Dispatches are the same on any adapter. Readbacks follow the
+//! clock, so a faster one makes fewer.
 
 use lowland::Matrix;
 use lowland::compute::{Backend, Device};
@@ -11,9 +12,9 @@ use pollster::block_on;
 fn main() -> lowland::Result<()> {
     let (device, mut random) = (block_on(Device::open(Backend::Gpu))?, Random::new(0, "rows"));
     let (data, mut cache) = (Matrix::from_fn(2000, 30, |_, _| random.normal()), Cache::default());
-    println!("On the {}:\n", device.description());
+    println!("A step on the {}:\n", device.description());
     println!(
-        "| Method | Dispatches a step | Bytes uploaded a step | Readbacks a step |\n| --- | --- | --- | --- |"
+        "| Method | Dispatches | Bytes uploaded | Bytes read back | Readbacks |\n| --- | --- | --- | --- | --- |"
     );
     for method in Method::ALL.into_iter().filter(|&method| method != Method::Pca) {
         let epochs = if matches!(method, Method::Umap | Method::Tsne) { 200 } else { 12 };
@@ -31,16 +32,18 @@ fn main() -> lowland::Result<()> {
                 steps,
                 after.dispatches - before.dispatches,
                 after.bytes_uploaded - before.bytes_uploaded,
+                after.bytes_read - before.bytes_read,
                 after.readbacks - before.readbacks,
             ]);
         }
-        let [steps, dispatches, bytes, readbacks] =
-            [0, 1, 2, 3].map(|at| totals[2][at] as f64 - totals[1][at] as f64);
+        let [steps, dispatches, uploaded, read, readbacks] =
+            [0, 1, 2, 3, 4].map(|at| totals[2][at] as f64 - totals[1][at] as f64);
         println!(
-            "| {} | {:.1} | {:.0} | {:.2} |",
+            "| {} | {:.1} | {:.0} | {:.0} | {:.2} |",
             method.title(),
             dispatches / steps,
-            bytes / steps,
+            uploaded / steps,
+            read / steps,
             readbacks / steps
         );
     }

@@ -10,6 +10,7 @@ import { readFileSync } from "node:fs";
  * @property {string} [preset]
  * @property {number} [batch]
  * @property {number} [epochs]
+ * @property {boolean} [onlyRead]
  * @property {boolean} [features] Whether to go on to everything that can be done with the map.
  */
 
@@ -129,6 +130,7 @@ export async function timeLowland(page, request) {
       .setInputFiles(request.paths)
       .then(() => page.evaluate(idle)),
   );
+  if (request.onlyRead) return { reading };
   const fitting = await perform("Run");
   const during = await seen.jsonValue();
   await press("Save");

@@ -1,5 +1,6 @@
 //! A file's rows, which are read in chunks as often as they are needed.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -86,6 +87,8 @@ pub struct Dataset {
     pub layers: Vec<String>,
     /// Sentences about what was odd in the file.
     pub notes: Vec<String>,
+    /// How many genes each cell has, once a pass over the file has counted them.
+    pub detected: OnceCell<Vec<u32>>,
     pub(super) values: Box<dyn Rows>,
 }
 
@@ -107,6 +110,7 @@ impl Dataset {
             ids: None,
             layers,
             notes,
+            detected: OnceCell::new(),
             values: Box::new(values),
         }
     }

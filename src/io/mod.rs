@@ -13,6 +13,7 @@ pub mod npy;
 mod packed;
 #[cfg(feature = "rare-readers")]
 mod parquet;
+mod reader;
 mod source;
 mod sparse;
 #[cfg(feature = "rare-readers")]

@@ -1,6 +1,6 @@
 //! NumPy's NPY arrays and NPZ archives.
 
-use std::io::{BufReader, Seek};
+use std::io::Seek;
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
@@ -9,7 +9,7 @@ use super::{Dataset, Kind, Labels, Source, idx};
 use crate::{Matrix, Result};
 
 pub(super) fn read(source: &Source) -> Result<Dataset> {
-    let mut reader = BufReader::new(source.reader(0));
+    let mut reader = source.reader(0);
     let header = NpyHeader::from_reader(&mut reader)
         .map_err(|error| source.error(format!("its NPY header is truncated or damaged ({error}).")))?;
     let start = reader.stream_position().map_err(|error| source.error(error))?;
@@ -49,7 +49,7 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
 /// The largest matrix is the data, and lists as long as it are its labels.
 pub(super) fn read_archive(source: &Source, layer: Option<&str>) -> Result<Dataset> {
     let damaged = |error| source.error(format!("the archive is truncated or damaged ({error})."));
-    let mut archive = zip::ZipArchive::new(BufReader::new(source.reader(0))).map_err(damaged)?;
+    let mut archive = zip::ZipArchive::new(source.reader(0)).map_err(damaged)?;
     let (mut matrices, mut lists) = (Vec::new(), Vec::new());
     for at in 0..archive.len() {
         let entry = archive.by_index(at).map_err(damaged)?;

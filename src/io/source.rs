@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
+use super::reader::Reader;
 use crate::{Error, Result};
 
 /// Compressed files are unpacked into memory.
@@ -118,7 +119,7 @@ impl Source {
     }
 
     pub fn reader(&self, position: u64) -> Reader {
-        Reader { bytes: self.bytes.clone(), position }
+        Reader::new(self.bytes.clone(), position)
     }
 
     /// The same file, unpacked if it is gzipped.
@@ -148,34 +149,5 @@ impl Source {
 
     fn too_large(&self) -> Error {
         self.error(format!("it needs more than {} GB of memory in this form.", MOST_UNPACKED_BYTES >> 30))
-    }
-}
-
-#[derive(Clone)]
-pub struct Reader {
-    bytes: Arc<dyn Bytes>,
-    position: u64,
-}
-
-impl Read for Reader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.bytes.size().saturating_sub(self.position).min(buffer.len() as u64) as usize;
-        if count > 0 {
-            self.bytes.fill(self.position, &mut buffer[..count])?;
-        }
-        self.position += count as u64;
-        Ok(count)
-    }
-}
-
-impl Seek for Reader {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let position = match to {
-            SeekFrom::Start(position) => Some(position),
-            SeekFrom::End(offset) => self.bytes.size().checked_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
-        };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
     }
 }

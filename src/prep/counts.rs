@@ -33,25 +33,28 @@ pub(super) async fn choose(
     let (mut genes, mut totals) = (vec![Moments::default(); recipe.channels.len()], Vec::new());
     let (mut done, all) = (0, datasets.iter().map(|dataset| dataset.rows).sum());
     for dataset in datasets {
+        let (counted, mut detected) = (super::sample::gene_columns(dataset), Vec::new());
         let mut gene_of = vec![None; dataset.columns.len()];
         for (gene, column) in find_columns(&recipe.channels, &dataset.columns).into_iter().enumerate() {
-            column.into_iter().for_each(|column| gene_of[column] = Some(gene as u32));
+            column
+                .into_iter()
+                .filter(|&column| counted[column])
+                .for_each(|column| gene_of[column] = Some(gene as u32));
         }
-        let counted = super::sample::gene_columns(dataset);
         for chunk in dataset.chunks() {
             let cells = dataset.read_sparse(chunk)?;
             for cell in 0..cells.rows() {
-                totals.extend(add_cell(
-                    &mut genes,
-                    &gene_of,
-                    &counted,
-                    cells.row(cell),
-                    raw.then_some(fewest_genes),
-                ));
+                let (count, total) = tally(cells.row(cell), &counted);
+                if !raw || count as usize >= fewest_genes {
+                    add_cell(&mut genes, &gene_of, cells.row(cell), if raw { total } else { 1.0 });
+                    totals.push(total);
+                }
+                detected.push(count);
             }
             done += cells.rows();
             job.phase("Choosing genes", 0.0, 1.0).checkpoint(done, all).await?;
         }
+        dataset.detected.set(detected).ok();
     }
     if raw {
         totals.sort_by(f32::total_cmp);
@@ -69,29 +72,27 @@ pub(super) async fn choose(
     Ok(())
 }
 
-/// Returns the cell's total, unless it is left out. Raw counts have `fewest_genes`, and are added as shares.
+/// How many genes a cell has, and the sum of their counts.
+#[inline(never)]
+pub(super) fn tally(entries: impl Iterator<Item = (usize, f32)>, genes: &[bool]) -> (u32, f32) {
+    let counted = entries.filter(|&(column, value)| genes[column] & (value > 0.0));
+    counted.fold((0, 0.0), |(count, total), (_, value)| (count + 1, total + value))
+}
+
 #[inline(never)]
 fn add_cell(
     genes: &mut [Moments],
     gene_of: &[Option<u32>],
-    counted: &[bool],
-    entries: impl Iterator<Item = (usize, f32)> + Clone,
-    fewest_genes: Option<usize>,
-) -> Option<f32> {
-    let entries = entries.filter(|&(column, value)| counted[column] & (value != 0.0) & value.is_finite());
-    let (count, total) =
-        entries.clone().fold((0, 0.0), |(count, total), (_, value)| (count + 1, total + value));
-    if fewest_genes.is_some_and(|fewest| count < fewest) {
-        return None;
-    }
-    let divisor = if fewest_genes.is_some() { total } else { 1.0 };
-    entries.filter_map(|(column, value)| Some((gene_of[column]?, f64::from(value / divisor)))).for_each(
-        |(gene, value)| {
-            let Moments([cells, sum, square]) = &mut genes[gene as usize];
+    entries: impl Iterator<Item = (usize, f32)>,
+    divisor: f32,
+) {
+    for (column, value) in entries.filter(|&(_, value)| value != 0.0 && value.is_finite()) {
+        if let Some(gene) = gene_of[column] {
+            let (Moments([cells, sum, square]), value) =
+                (&mut genes[gene as usize], f64::from(value / divisor));
             (*cells, *sum, *square) = (*cells + 1.0, *sum + value, *square + value * value);
-        },
-    );
-    Some(total)
+        }
+    }
 }
 
 /// Seurat's rule: a gene's dispersion, as a z-score among the genes of like mean.

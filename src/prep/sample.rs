@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::channels::{detector, marker};
+use super::counts::tally;
 use super::values::Wanted;
 use super::{Channel, Compensation, Counts, Recipe, Transform, gates};
 use crate::Result;
@@ -152,13 +153,16 @@ impl Sample {
                 .iter_mut()
                 .zip(&passed)
                 .for_each(|(count, rows)| *count += rows.iter().filter(|&&passes| passes).count());
-            let cells = self.counts.as_ref().map(|_| self.dataset.read_sparse(chunk.clone())).transpose()?;
+            let detected = match (&self.counts, self.dataset.detected.get()) {
+                (None, _) => Vec::new(),
+                (_, Some(known)) => known[chunk.clone()].to_vec(),
+                (Some((_, genes)), None) => {
+                    let cells = self.dataset.read_sparse(chunk.clone())?;
+                    (0..cells.rows()).map(|at| tally(cells.row(at), genes).0).collect()
+                }
+            };
             let has_genes = |at: usize| {
-                let both = cells.as_ref().zip(self.counts.as_ref());
-                both.is_none_or(|(cells, (counts, genes))| {
-                    cells.row(at).filter(|&(column, value)| genes[column] && value > 0.0).count()
-                        >= counts.fewest_genes
-                })
+                self.counts.as_ref().is_none_or(|(counts, _)| detected[at] as usize >= counts.fewest_genes)
             };
             kept.extend(
                 rows.iter()

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::counts::tally;
 use super::transform::Curve;
 use super::{Sample, Transform};
 use crate::compute::cpu::{Store, View, multiply};
@@ -66,10 +67,8 @@ impl Sample {
             |whole, (output, &row)| {
                 let entries = cells.row(row as usize - first);
                 entries.clone().for_each(|(column, value)| whole[column] += value);
-                let factor = counts.map(|(counts, genes)| {
-                    let counted = entries.clone().filter(|&(column, value)| genes[column] && value > 0.0);
-                    counts.total / counted.map(|(_, value)| value).sum::<f32>().max(1.0)
-                });
+                let factor =
+                    counts.map(|(counts, genes)| counts.total / tally(entries.clone(), genes).1.max(1.0));
                 for (output, step) in output.iter_mut().zip(steps) {
                     let value = whole[step.column] + step.shift;
                     let normalised = factor.filter(|_| value != 0.0).map(|factor| (value * factor).ln_1p());

@@ -6,6 +6,7 @@ mod damaged_files;
 mod fcs;
 mod made_up;
 mod pool;
+mod reading;
 mod real_data;
 mod single_cell;
 #[path = "../support/mod.rs"]

@@ -71,19 +71,26 @@ export function MapView({ scene, backdrop, values, only = [], density = false, t
 
   useEffect(() => {
     if (view.width < 2 || view.height < 2) return;
-    const draw = (most: number) =>
-      latest(async () => {
-        const request = { scene: scene.key, backdrop: backdrop?.key, values, only, view: inDevicePixels(view), most };
-        const picture = await paint("draw", request);
-        if (!picture || !canvas.current) return;
-        Object.assign(canvas.current, { width: picture.width, height: picture.height });
-        canvas.current.getContext("2d")?.drawImage(picture, 0, 0);
-        picture.close();
-        setDrawn(view);
-      });
-    draw(MOVING_POINTS);
-    const timer = setTimeout(() => scene.count > MOVING_POINTS && draw(scene.count), SETTLE_MS);
-    return () => clearTimeout(timer);
+    const draw = async (most: number) => {
+      const request = { scene: scene.key, backdrop: backdrop?.key, values, only, view: inDevicePixels(view), most };
+      const picture = await paint("draw", request);
+      if (!picture || !canvas.current) return;
+      Object.assign(canvas.current, { width: picture.width, height: picture.height });
+      canvas.current.getContext("2d")?.drawImage(picture, 0, 0);
+      picture.close();
+      setDrawn(view);
+    };
+    // The wait begins once the quick picture is there. Otherwise one slow picture would bring on the next.
+    let [timer, isCurrent] = [0, true];
+    latest(async () => {
+      await draw(MOVING_POINTS);
+      if (isCurrent && scene.count > MOVING_POINTS)
+        timer = setTimeout(() => latest(() => draw(scene.count)), SETTLE_MS);
+    });
+    return () => {
+      isCurrent = false;
+      clearTimeout(timer);
+    };
   }, [scene, backdrop, values, String(only), JSON.stringify(view)]);
 
   const move = (by: Point, factor: number, about: Point) => {
