@@ -17,7 +17,9 @@ use crate::random::Random;
 use crate::{Matrix, Result};
 
 const PAIRS: usize = 256;
-const NEIGHBOURS: usize = 7;
+/// The fewest and the most. Fewer keep classes apart, and more keep a large map smooth.
+const NEIGHBOURS: [usize; 2] = [7, 10];
+const ROWS_PER_NEIGHBOUR: usize = 5500;
 const EARLY_EXAGGERATION: f32 = 3.0;
 /// The weight of the global term at first and at last, with the balance in the middle.
 const ARRANGEMENT: [f32; 2] = [0.1, 2.3];
@@ -32,7 +34,9 @@ const MOST_TWIN_WORK: usize = 1 << 23;
 
 pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'_>) -> Result<Rule> {
     let (device, settings, rows) = (training.device, training.settings, space.rows.rows);
-    let k = settings.neighbours.unwrap_or(NEIGHBOURS.min(rows / 4).max(1));
+    let k = settings
+        .neighbours
+        .unwrap_or((rows / ROWS_PER_NEIGHBOUR).clamp(NEIGHBOURS[0], NEIGHBOURS[1]).min(rows / 4).max(1));
     let neighbours = training.neighbours(k, job.part(0.0, 0.2)).await?;
     let batch = settings.batch.unwrap_or(PAIRS.min(rows));
     let effort = match settings.preset {

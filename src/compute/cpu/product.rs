@@ -195,18 +195,26 @@ impl Task<'_> {
         let width = self.columns.len().next_multiple_of(tile);
         let [packed, sums, block] = self.divide(scratch, width, BLOCK);
         self.right.pack_columns(simd, self.columns.clone(), packed, tile);
-        let mut entries = Entries::new(BLOCK, depth, tile);
+        let mut entries = Entries::new(BLOCK, tile);
         for top in self.rows.clone().step_by(BLOCK) {
             let count = BLOCK.min(self.rows.end - top);
-            if left.has_plain_rows() {
-                entries.collect(count, |row| left.values[(top + row) * left.row_step..][..depth].iter());
-            } else {
+            if !left.has_plain_rows() {
                 left.pack_rows::<S, BLOCK>(simd, block, top);
-                let lines = &block.as_chunks::<BLOCK>().0[..depth];
-                entries.collect(count, |row| lines.iter().map(move |line| &line[row % BLOCK]));
             }
-            for (at, panel) in packed.chunks_exact(depth * tile).enumerate() {
-                entries.times(simd, panel, &mut sums[at * tile..], width);
+            sums.fill(0.0);
+            for first in (0..depth).step_by(sparse::LEVELS) {
+                let levels = first..depth.min(first + sparse::LEVELS);
+                if left.has_plain_rows() {
+                    entries.collect(count, |row| {
+                        left.values[(top + row) * left.row_step..][levels.clone()].iter()
+                    });
+                } else {
+                    let lines = &block.as_chunks::<BLOCK>().0[levels.clone()];
+                    entries.collect(count, |row| lines.iter().map(move |line| &line[row % BLOCK]));
+                }
+                for (at, panel) in packed.chunks_exact(depth * tile).enumerate() {
+                    entries.add_times(simd, &panel[first * tile..], &mut sums[at * tile..], width);
+                }
             }
             deliver(top, sums, width);
         }
