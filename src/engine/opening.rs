@@ -33,7 +33,7 @@ pub enum Role {
 pub(super) struct Loaded {
     pub data: Rc<Data>,
     pub fitted_rows: Rc<[u32]>,
-    pub fitted: Matrix,
+    pub fitted: Rc<Matrix>,
     pub cache: Cell<Cache>,
     files: Files,
     notes: Vec<String>,
@@ -149,8 +149,13 @@ impl Engine {
         }
         let before = self.loaded.borrow().clone();
         let known = before.as_ref().map_or(&[][..], |loaded| &loaded.files.datasets);
+        // Files that join others are read from the same layer.
+        let layer = adjustments
+            .layer
+            .as_deref()
+            .or(known.first().filter(|_| add).and_then(|first| first.layer.as_deref()));
         let Sorted { mut files, spillover, recipe, workspace, .. } =
-            sort(inputs, known, adjustments.layer.as_deref(), job.part(0.0, 0.4)).await?;
+            sort(inputs, known, layer, job.part(0.0, 0.4)).await?;
         let kept = before.filter(|_| add || files.datasets.is_empty());
         if let Some(kept) = &kept {
             if let Some(twice) = files

@@ -83,6 +83,8 @@ pub struct Dataset {
     pub columns: Vec<Column>,
     pub labels: Vec<Labels>,
     pub ids: Option<Labels>,
+    /// The layer that was asked for.
+    pub layer: Option<String>,
     /// Other matrices in the file that could be read instead.
     pub layers: Vec<String>,
     /// Sentences about what was odd in the file.
@@ -108,6 +110,7 @@ impl Dataset {
             columns,
             labels,
             ids: None,
+            layer: None,
             layers,
             notes,
             detected: OnceCell::new(),

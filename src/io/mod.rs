@@ -113,7 +113,7 @@ pub async fn read(
     if dataset.rows == 0 {
         return Err(source.error("it has no rows of data."));
     }
-    Ok(dataset)
+    Ok(Dataset { layer: layer.map(str::to_owned), ..dataset })
 }
 
 /// Whether a file is the gene or barcode list of a 10x matrix.

@@ -18,8 +18,8 @@ use crate::{Matrix, Result};
 
 const PAIRS: usize = 256;
 /// The fewest and the most. Fewer keep classes apart, and more keep a large map smooth.
-const NEIGHBOURS: [usize; 2] = [7, 10];
-const ROWS_PER_NEIGHBOUR: usize = 5500;
+const NEIGHBOURS: [usize; 2] = [7, 11];
+const ROWS_PER_NEIGHBOUR: usize = 5000;
 const EARLY_EXAGGERATION: f32 = 3.0;
 /// The weight of the global term at first and at last, with the balance in the middle.
 const ARRANGEMENT: [f32; 2] = [0.1, 2.3];

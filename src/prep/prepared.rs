@@ -1,7 +1,7 @@
 //! Files under a recipe. Their kept rows are numbered file after file, and are read in chunks on demand.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use super::{Channel, Recipe, Sample};
 use crate::io::{Dataset, Labels, names};
@@ -29,6 +29,8 @@ pub struct Prepared {
     pub samples: Vec<Sample>,
     /// Each sample's first row, and the number of all rows.
     starts: Vec<usize>,
+    /// The rows of [`Self::measure`], for as long as its caller keeps them.
+    pub(super) measured: (Vec<u32>, Weak<Matrix>),
 }
 
 impl Prepared {
@@ -45,7 +47,7 @@ impl Prepared {
         if starts[samples.len()] >= u32::MAX as usize {
             return Err(Error::input("The files have more than four billion rows together."));
         }
-        Ok(Self { recipe, inputs, samples, starts })
+        Ok(Self { recipe, inputs, samples, starts, measured: Default::default() })
     }
 
     /// For a helper, which is told which rows to read.
@@ -54,7 +56,13 @@ impl Prepared {
             datasets.iter().map(|dataset| Sample::bind(dataset.clone(), &recipe)).collect::<Result<_>>()?;
         let starts =
             (0..=datasets.len()).map(|at| datasets[..at].iter().map(|dataset| dataset.rows).sum()).collect();
-        Ok(Self { recipe, inputs: Inputs { datasets, labels: Vec::new() }, samples, starts })
+        Ok(Self {
+            recipe,
+            inputs: Inputs { datasets, labels: Vec::new() },
+            samples,
+            starts,
+            measured: Default::default(),
+        })
     }
 
     pub fn rows(&self) -> usize {
@@ -98,7 +106,7 @@ impl Prepared {
 
     /// Measures each embedded channel on `rows` and freezes the result in the recipe. Returns those rows, ready
     /// for a method, and how many of their values were missing.
-    pub async fn measure(&mut self, rows: &[u32], job: Job<'_>) -> Result<(Matrix, usize)> {
+    pub async fn measure(&mut self, rows: &[u32], job: Job<'_>) -> Result<(Rc<Matrix>, usize)> {
         let mut values = self.gather(Some(rows), &self.recipe.embedded(), job).await?;
         let mut moments = Moments::around(&values);
         for part in values.values.chunks(MEASURED_ROWS * values.columns.max(1)) {
@@ -109,6 +117,8 @@ impl Prepared {
             (channel.mean, channel.deviation) = moments.mean_and_deviation(at);
         }
         let missing = self.recipe.finish(&mut values);
+        let values = Rc::new(values);
+        self.measured = (rows.to_vec(), Rc::downgrade(&values));
         Ok((values, missing))
     }
 

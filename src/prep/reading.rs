@@ -57,7 +57,8 @@ impl Prepared {
     /// All the files if helpers can open them again at little cost, or else none.
     pub fn files_to_share(&self) -> Vec<&Source> {
         let datasets = self.inputs.datasets.iter();
-        let can_share = datasets.clone().all(|dataset| dataset.stays_in_its_file());
+        let can_share =
+            datasets.clone().all(|dataset| dataset.stays_in_its_file() && dataset.layer == self.recipe.layer);
         datasets.filter(|_| can_share).map(|dataset| &dataset.source).collect()
     }
 
@@ -135,6 +136,10 @@ impl Prepared {
 
     /// Some rising `rows` as a method sees them.
     pub async fn gather_embedded(&self, rows: &[u32], job: Job<'_>) -> Result<Matrix> {
+        let places: Option<Vec<_>> = rows.iter().map(|row| self.measured.0.binary_search(row).ok()).collect();
+        if let Some((places, measured)) = places.zip(self.measured.1.upgrade()) {
+            return Ok(measured.select_rows(places));
+        }
         let mut values = self.gather(Some(rows), &self.recipe.embedded(), job).await?;
         self.recipe.finish(&mut values);
         Ok(values)

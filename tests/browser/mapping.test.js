@@ -62,6 +62,26 @@ for (const backend of ui.BACKENDS) {
   });
 }
 
+test("DC-KMeans colours a map of unlabelled rows by its own clusters", async (t) => {
+  const [page, table] = [await ui.visit(t), ui.blobs().buffer.toString()];
+  await ui.open(page, ui.file("plain.csv", table.replace(/,\w+$/gm, "")));
+  await ui.run(page, "dc-kmeans", SMALL);
+  await page.getByRole("region", { name: "Legend" }).getByText("Cluster").waitFor();
+  assert.equal(await page.getByRole("alert").textContent(), "");
+});
+
+test("a column beyond the list is found by typing", async (t) => {
+  const [page, genes] = [await ui.visit(t), Array.from({ length: 130 }, (_, at) => `Gene${at}x`)];
+  await ui.open(page, ui.blobs(60, undefined, genes));
+  await ui.run(page, "pca");
+  const search = page.getByLabel("Gene or column to show");
+  await search.fill("gene12");
+  await ui.eventually(async () => assert.equal(await page.locator("datalist option").count(), 11));
+  await search.fill("gene129X");
+  await page.getByRole("region", { name: "Legend" }).getByText("Gene129x").waitFor();
+  assert.match(await page.getByLabel("Colour by").inputValue(), /Gene129x/);
+});
+
 test("every shader compiles in Chromium", async (t) => {
   const kernels = readdirSync("src/compute/kernels").map((name) => readFileSync(`src/compute/kernels/${name}`, "utf8"));
   const shaders = [...kernels.join().matchAll(/shader!\((.*)\)/g)].map(([, parts]) => JSON.parse(`[${parts}]`));

@@ -1,9 +1,17 @@
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Cursor, Read, Seek, SeekFrom, Write};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use lowland::compute::Backend;
+use lowland::engine::{Command, Engine, Event, Input, Question, Reply, Role, Shell, Task};
 use lowland::io::{Bytes, Source};
+use lowland::prep::Adjustments;
 use lowland::random::{Random, mix};
+use pollster::block_on;
+
+use crate::made_up::npy;
+use crate::support::noise;
 
 struct Counted(Vec<u8>, Arc<AtomicUsize>);
 
@@ -38,4 +46,30 @@ fn any_read_gives_the_files_bytes_and_small_ones_rarely_reach_it() {
         let most = 1 << random.below(22);
         check(random.below(6_100_000), random.below(most));
     }
+}
+
+struct Silent;
+
+impl Shell for Silent {
+    fn emit(&self, _: Event) {}
+}
+
+#[test]
+fn an_added_file_is_read_from_the_layer_that_is_open() {
+    let engine = block_on(Engine::new(Rc::new(Silent), Backend::Cpu)).unwrap();
+    for (name, layer) in [("first.npz", Some("small".to_owned())), ("second.npz", None)] {
+        let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for (array, rows) in [("small.npy", 5), ("large.npy", 9)] {
+            archive.start_file(array, zip::write::SimpleFileOptions::default()).unwrap();
+            archive.write_all(&npy(&noise(rows, 3, rows as u64))).unwrap();
+        }
+        let source = Source::new(name, archive.finish().unwrap().into_inner());
+        let task =
+            Task::Open { add: layer.is_none(), adjustments: Adjustments { layer, ..Adjustments::default() } };
+        block_on(engine.execute(Command::Task(Box::new(task)), vec![Input { source, role: Role::Any }]))
+            .unwrap();
+    }
+    let question = Command::Question(Question::Row { run: None, row: 5 });
+    let Reply::Row(row) = block_on(engine.execute(question, Vec::new())).unwrap() else { panic!() };
+    assert_eq!((&*row.file, &row.values[..]), ("second.npz", noise(5, 3, 5).row(0)));
 }

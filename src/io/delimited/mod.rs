@@ -113,7 +113,7 @@ fn whole_rows(source: &Source, start: u64, mut size: u64) -> Result<Vec<u8>> {
         let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let outside = bytes.iter().rposition(|byte| {
             quotes -= usize::from(*byte == b'"');
-            is_break(byte) && quotes % 2 == 0
+            is_break(byte) && quotes.is_multiple_of(2)
         });
         // With no such break, the quote was a stray one, as in 5" disk.
         match outside.or(bytes.iter().rposition(is_break)) {

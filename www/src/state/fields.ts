@@ -4,9 +4,7 @@ import { batch } from "@preact/signals";
 import type { DataSummary, Field } from "../engine/protocol";
 import { type Colouring, colouring, only, type Run } from "./store";
 
-/** Quick enough to be called for every gene. */
-export const same = (a: Colouring, b: Colouring) =>
-  titleOf(a) === titleOf(b) && JSON.stringify(a) === JSON.stringify(b);
+export const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 
 export function titleOf(field: Colouring): string {
   if (field === null) return "Nothing";

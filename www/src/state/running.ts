@@ -44,6 +44,8 @@ export async function addRun(reply: MapReply, details: Pick<Run, "files" | "sour
   scoredBefore.delete(key);
   batch(() => {
     runs.value = [...runs.value, run];
+    // At once, or the forming map would be asked for clusters that only the finished one has.
+    if (training.value?.run === null) training.value = { ...training.value, run: key, paused: false };
     show(key);
     if (data && (colouring.value === null || run.info.populations.length)) suggestColouring(data, run);
   });
@@ -67,9 +69,7 @@ async function fit(settings: Settings) {
   try {
     const reply = await task("Fit", { settings, labels: store.trainingLabels.value });
     const [source] = await quietly(() => filesOf(() => task("Export", { run: reply.run.id, what: "Model" })));
-    const run = await addRun(reply, { files: loaded?.files ?? [], source, losses: training.value?.losses ?? [] });
-    training.value = training.value && { ...training.value, run: run.key, paused: false };
-    return run;
+    return await addRun(reply, { files: loaded?.files ?? [], source, losses: training.value?.losses ?? [] });
   } catch (error) {
     dropTraining();
     throw error;

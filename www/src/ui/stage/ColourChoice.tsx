@@ -2,7 +2,7 @@
 
 import { useMemo, useState } from "preact/hooks";
 import type { DataSummary } from "../../engine/protocol";
-import { colourBy, colourings, same, titleOf } from "../../state/fields";
+import { colourBy, colourings, titleOf } from "../../state/fields";
 import { colouring, type Run } from "../../state/store";
 import { Labelled } from "../controls";
 
@@ -42,7 +42,7 @@ export function ColourChoice({ run, summary }: { run: Run | null; summary: DataS
   const groups = useMemo(
     () =>
       colourings(summary, run).map(([label, fields]) => {
-        const listed = fields.filter((field, at) => at < MOST_OPTIONS || same(field, chosen));
+        const listed = fields.filter((field, at) => at < MOST_OPTIONS || titleOf(field) === titleOf(chosen));
         return [label, listed] as const;
       }),
     [summary, run, chosen],
