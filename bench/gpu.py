@@ -2,6 +2,7 @@
 
 import subprocess
 
+import chromium
 import common
 import maps
 import training
@@ -30,5 +31,9 @@ if __name__ == "__main__":
         print("There is no hardware GPU, so its speed is unmeasured.")
     else:
         whole_runs()
+        # Given the chance, Chromium would fall back on a software GPU without a word.
+        adapter = chromium.drive("map", "gpu", paths=[str(common.load("flow").save()[2])], onlyRead=True)["device"]
+        if "in software" in adapter:
+            raise SystemExit(f"Chromium has only the {adapter}. CHROMIUM can name another browser.")
         training.compare("gpu")
         maps.compare(["browser"], ["mnist", "mass"], "gpu", [])

@@ -130,7 +130,7 @@ export async function timeLowland(page, request) {
       .setInputFiles(request.paths)
       .then(() => page.evaluate(idle)),
   );
-  if (request.onlyRead) return { reading };
+  if (request.onlyRead) return { reading, device: await page.locator(".device").getAttribute("title") };
   const fitting = await perform("Run");
   const during = await seen.jsonValue();
   await press("Save");

@@ -3,6 +3,7 @@
 mod autoencoder;
 mod course;
 mod dc_kmeans;
+mod duet;
 mod familiar;
 mod landmarks;
 mod mapper;
@@ -13,7 +14,7 @@ mod pupil;
 mod salient_sne;
 mod settings;
 mod tsne;
-mod twins;
+
 mod umap;
 
 use std::rc::Rc;

@@ -3,9 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::duet::{self, Duet};
 use super::pairs::{PairLoss, Pairs};
 use super::pupil::Lesson;
-use super::twins::{self, Twins};
 use super::{Preset, Rule, Training};
 use crate::compute::Device;
 use crate::compute::kernels::{Activation, PairWeights};
@@ -28,9 +28,9 @@ const COMPACTNESS: f32 = 8e-5;
 /// Larger first weights let the network draw finer borders from the start.
 const FIRST_GAIN: f32 = 2.0;
 /// A shorter training needs all its steps one after another.
-const FEWEST_TWIN_STEPS: usize = 4500;
-/// Weights times pairs. With more, a round of twins would keep Stop waiting.
-const MOST_TWIN_WORK: usize = 1 << 23;
+const FEWEST_DUET_STEPS: usize = 4500;
+/// Weights times pairs. With more, a round of a duet would keep Stop waiting.
+const MOST_DUET_WORK: usize = 1 << 23;
 
 pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'_>) -> Result<Rule> {
     let (device, settings, rows) = (training.device, training.settings, space.rows.rows);
@@ -70,7 +70,7 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     };
     let (make, job) =
         (|| plan.lesson(device, &space.rows, &space.residuals, &neighbours), job.phase("Training", 0.2, 1.0));
-    if device.is_gpu() || !plan.suits_twins() {
+    if device.is_gpu() || !plan.suits_a_duet() {
         let mut lesson = make();
         training.course().run(&mut lesson, 0..steps, 0..steps, job).await?;
         return lesson.rule().await;
@@ -78,15 +78,15 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     training.account += ", shared between two copies that were merged at intervals";
     let mut pool = Pool::for_two(job);
     pool.hire(Errand::Train, &[], || (&plan, &space.rows, Raw(space.residuals.clone()), &*neighbours));
-    let mut twins = Twins::new(make, pool);
-    training.course().run(&mut twins, 0..steps, 0..steps, job).await?;
-    twins.lesson.rule().await
+    let mut duet = Duet::new(make, pool);
+    training.course().run(&mut duet, 0..steps, 0..steps, job).await?;
+    duet.lesson.rule().await
 }
 
 /// A helper's side of the training.
 pub async fn assist(line: &dyn Line) -> Option<()> {
     let (plan, rows, Raw(residuals), neighbours): (Plan, _, _, _) = pool::receive(line).await?;
-    twins::assist(line, plan.lesson(&Device::cpu(), &rows, &residuals, &neighbours)).await
+    duet::assist(line, plan.lesson(&Device::cpu(), &rows, &residuals, &neighbours)).await
 }
 
 #[derive(Serialize, Deserialize)]
@@ -100,9 +100,9 @@ struct Plan {
 }
 
 impl Plan {
-    fn suits_twins(&self) -> bool {
+    fn suits_a_duet(&self) -> bool {
         let weights: usize = self.widths.windows(2).map(|pair| pair[0] * pair[1]).sum();
-        self.steps >= FEWEST_TWIN_STEPS && weights.saturating_mul(self.batch) <= MOST_TWIN_WORK
+        self.steps >= FEWEST_DUET_STEPS && weights.saturating_mul(self.batch) <= MOST_DUET_WORK
     }
 
     fn lesson<'a>(

@@ -149,7 +149,7 @@ fn a_late_answer_is_never_taken_for_a_later_part() {
 }
 
 #[test]
-fn twins_give_one_map_alone_on_two_threads_and_with_a_helper() {
+fn a_duet_gives_one_map_alone_on_two_threads_and_with_a_helper() {
     let files = [Source::new("rows.npy", npy(&blobs(160, 5, 4, 1)))];
     let settings =
         Settings { epochs: Some(470), batch: Some(16), layers: Some(vec![16]), ..Settings::default() };

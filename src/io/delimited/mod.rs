@@ -49,39 +49,9 @@ pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
     let end = summary.unwrap_or(source.len());
     let mut table = Table { source: source.clone(), width: columns.len(), layout, blocks: Vec::new() };
 
-    let titles: Vec<_> =
-        table.layout.fields.iter().filter(|field| field.text).map(|field| field.name.clone()).collect();
-    let (mut rows, mut texts, mut blocks) = (0, vec![Vec::new(); titles.len()], Vec::new());
-    let (mut start, mut next, mut failure) = (table.layout.start, table.layout.start, None);
-    let batch = 3 * rayon::current_num_threads();
-    let mut cut = || {
-        let read = (next < end && failure.is_none()).then(|| whole_rows(&source, next, BLOCK_BYTES))?;
-        let mut bytes = read.map_err(|error| failure = Some(error)).ok()?;
-        bytes.truncate((end - next).min(bytes.len() as u64) as usize);
-        next += bytes.len() as u64;
-        Some(Raw(bytes))
-    };
-    let batches = iter::from_fn(|| {
-        Some(iter::from_fn(&mut cut).take(batch).collect::<Vec<_>>()).filter(|all| !all.is_empty())
-    });
-    let keep = async |batch: Vec<Raw<u8>>, parsed: Vec<std::result::Result<Parsed, Fault>>| {
-        for (Raw(bytes), parsed) in batch.into_iter().zip(parsed) {
-            let (values, labels) = parsed.map_err(|fault| table.error(start, fault))?;
-            texts.iter_mut().zip(labels).for_each(|(parts, part)| parts.push(part));
-            let (bytes, own) = (start..start + bytes.len() as u64, rows..rows + values.rows);
-            (start, rows) = (bytes.end, own.end);
-            let values = (rows.saturating_mul(table.width) <= KEPT_VALUES).then_some(values);
-            blocks.push(Block { bytes, rows: own, values });
-        }
-        Ok(())
-    };
-    let mut pool = Pool::new(job, end.div_ceil(BLOCK_BYTES * batch as u64) as usize);
-    pool.hire(Errand::Parse, &[], || &table.layout);
-    pool.run(batches, async |batch| Ok(table.layout.parse_each(batch)), keep).await?;
-    failure.map_or(Ok(()), Err)?;
-    table.blocks = blocks;
+    let texts = table.scan(end, job).await?;
+    let rows = table.blocks.last().map_or(0, |block| block.rows.end);
     check_shape(&source, rows as u64, table.layout.fields.len() as u64)?;
-    let texts = titles.iter().zip(texts).map(|(title, parts)| Labels::joined(title, parts)).collect();
     let notes =
         Vec::from_iter(summary.map(|_| "Its last row is a total or a mean, and was left out.".to_owned()));
     Ok(Dataset { notes, ..Dataset::new(&source, Kind::Table, rows, columns, table) }.with_texts(texts))
@@ -141,6 +111,43 @@ struct Table {
 }
 
 impl Table {
+    /// Finds and parses the blocks up to `end`, and returns the columns of text.
+    async fn scan(&mut self, end: u64, job: Job<'_>) -> Result<Vec<Labels>> {
+        let titles: Vec<_> =
+            self.layout.fields.iter().filter(|field| field.text).map(|field| field.name.clone()).collect();
+        let (mut rows, mut texts, mut blocks) = (0, vec![Vec::new(); titles.len()], Vec::new());
+        let (mut start, mut next, mut failure) = (self.layout.start, self.layout.start, None);
+        let batch = 3 * rayon::current_num_threads();
+        let mut cut = || {
+            let read =
+                (next < end && failure.is_none()).then(|| whole_rows(&self.source, next, BLOCK_BYTES))?;
+            let mut bytes = read.map_err(|error| failure = Some(error)).ok()?;
+            bytes.truncate((end - next).min(bytes.len() as u64) as usize);
+            next += bytes.len() as u64;
+            Some(Raw(bytes))
+        };
+        let batches = iter::from_fn(|| {
+            Some(iter::from_fn(&mut cut).take(batch).collect::<Vec<_>>()).filter(|all| !all.is_empty())
+        });
+        let keep = async |batch: Vec<Raw<u8>>, parsed: Vec<std::result::Result<Parsed, Fault>>| {
+            for (Raw(bytes), parsed) in batch.into_iter().zip(parsed) {
+                let (values, labels) = parsed.map_err(|fault| self.error(start, fault))?;
+                texts.iter_mut().zip(labels).for_each(|(parts, part)| parts.push(part));
+                let (bytes, own) = (start..start + bytes.len() as u64, rows..rows + values.rows);
+                (start, rows) = (bytes.end, own.end);
+                let values = (rows.saturating_mul(self.width) <= KEPT_VALUES).then_some(values);
+                blocks.push(Block { bytes, rows: own, values });
+            }
+            Ok(())
+        };
+        let mut pool = Pool::new(job, end.div_ceil(BLOCK_BYTES * batch as u64) as usize);
+        pool.hire(Errand::Parse, &[], || &self.layout);
+        pool.run(batches, async |batch| Ok(self.layout.parse_each(batch)), keep).await?;
+        failure.map_or(Ok(()), Err)?;
+        self.blocks = blocks;
+        Ok(titles.iter().zip(texts).map(|(title, parts)| Labels::joined(title, parts)).collect())
+    }
+
     /// The error for a fault in the block that begins at `start`.
     fn error(&self, start: u64, (offset, cause): Fault) -> Error {
         self.line_at(start + offset)

@@ -21,20 +21,24 @@ const ROUND_STEPS: usize = 48;
 const BOLDNESS: f32 = 1.4;
 
 /// On the CPU only.
-pub(super) struct Twins<'a, L> {
+pub(super) struct Duet<'a, L> {
     pub lesson: Lesson<'a, L>,
     /// A copy for another thread, if there is one.
-    second: Option<Apart<Lesson<'a, L>>>,
+    second: Option<Lesson<'a, L>>,
     pool: Pool<'a>,
     losses: Buffer,
 }
 
-/// A lesson that may move to another thread.
-struct Apart<T>(T);
-// SAFETY: a lesson on the CPU alone owns every count and cell in its buffers, and only reads what it borrows.
-unsafe impl<L: Loss> Send for Apart<Lesson<'_, L>> {}
-// SAFETY: as above.
-unsafe impl<L: Loss> Send for Apart<&mut Lesson<'_, L>> {}
+/// A lesson that is lent to another thread.
+struct Lent<'l, 'a, L>(&'l mut Lesson<'a, L>);
+// SAFETY: on the CPU a lesson alone owns every count and cell in its buffers, and only reads what it borrows.
+unsafe impl<L: Loss> Send for Lent<'_, '_, L> {}
+
+impl<L: Loss> Lent<'_, '_, L> {
+    fn take(self, half: &Half) -> (Standing, f32) {
+        half.run(self.0)
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 struct Half {
@@ -53,18 +57,18 @@ impl Half {
     }
 }
 
-/// A helper's side of [`Twins`].
+/// A helper's side of [`Duet`].
 pub(super) async fn assist(line: &dyn Line, lesson: Lesson<'_, impl Loss>) -> Option<()> {
     let lesson = std::cell::RefCell::new(lesson);
     pool::serve(line, async |half: &Half| Ok(half.run(&mut lesson.borrow_mut()))).await
 }
 
-impl<'a, L: Loss> Twins<'a, L> {
+impl<'a, L: Loss> Duet<'a, L> {
     /// `make` gives a new lesson each time. A helper in `pool` must have made the same.
     pub fn new(make: impl Fn() -> Lesson<'a, L>, pool: Pool<'a>) -> Self {
         let lesson = make();
         assert!(!lesson.pupil.trainer.pass.device.is_gpu());
-        let second = (rayon::current_num_threads() > 1).then(|| Apart(make()));
+        let second = (rayon::current_num_threads() > 1).then(make);
         Self { lesson, second, pool, losses: Device::cpu().zeros(1) }
     }
 
@@ -77,9 +81,8 @@ impl<'a, L: Loss> Twins<'a, L> {
         });
         let [(first, first_loss), (second, second_loss)] = match &mut self.second {
             Some(second) => {
-                let mut first = Apart(&mut self.lesson);
-                let first = &mut first;
-                rayon::join(|| halves[0].run({ first }.0), || halves[1].run(&mut { second }.0)).into()
+                let (first, second) = (Lent(&mut self.lesson), Lent(second));
+                rayon::join(|| first.take(&halves[0]), || second.take(&halves[1])).into()
             }
             None => self.pool.run_both(halves, |half| half.run(&mut self.lesson)).await,
         };
@@ -88,7 +91,7 @@ impl<'a, L: Loss> Twins<'a, L> {
     }
 }
 
-impl<L: Loss> Exercise for Twins<'_, L> {
+impl<L: Loss> Exercise for Duet<'_, L> {
     const LARGEST: f32 = Lesson::<L>::LARGEST;
     const STRIDE: usize = ROUND_STEPS;
 
