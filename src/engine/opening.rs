@@ -74,8 +74,7 @@ pub async fn read_datasets(sources: &[Source], layer: Option<&str>, job: Job<'_>
             job.phase(READING, done as f32 / sources.len() as f32, (done + 1) as f32 / sources.len() as f32);
         job.checkpoint(0, 1).await?;
         // The layer is of the data, not of a label file beside it.
-        let has_layers = matches!(Format::of(source)?, Format::Hdf5 | Format::Zip | Format::OldExcel)
-            || sources.len() == 1;
+        let has_layers = Format::of(source)?.has_layers() || sources.len() == 1;
         datasets.push(io::read(source, layer.filter(|_| has_layers), &sources, job).await?);
     }
     names::make_unique(datasets.iter_mut().map(|dataset| &mut dataset.source.name));
@@ -149,11 +148,12 @@ impl Engine {
         }
         let before = self.loaded.borrow().clone();
         let known = before.as_ref().map_or(&[][..], |loaded| &loaded.files.datasets);
-        // Files that join others are read from the same layer.
+        // Files that join others are read from the same layer. A table of labels has none.
+        let joins = add && inputs.iter().any(|input| Format::of(&input.source).is_ok_and(Format::has_layers));
         let layer = adjustments
             .layer
             .as_deref()
-            .or(known.first().filter(|_| add).and_then(|first| first.layer.as_deref()));
+            .or(known.first().filter(|_| joins).and_then(|first| first.layer.as_deref()));
         let Sorted { mut files, spillover, recipe, workspace, .. } =
             sort(inputs, known, layer, job.part(0.0, 0.4)).await?;
         let kept = before.filter(|_| add || files.datasets.is_empty());

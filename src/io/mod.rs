@@ -46,6 +46,10 @@ pub enum Format {
 }
 
 impl Format {
+    pub fn has_layers(self) -> bool {
+        matches!(self, Self::Hdf5 | Self::Zip | Self::OldExcel)
+    }
+
     pub fn of(source: &Source) -> Result<Self> {
         let head = source.read(0..source.len().min(64))?;
         let text = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&head).trim_ascii_start();

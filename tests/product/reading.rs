@@ -69,6 +69,9 @@ fn an_added_file_is_read_from_the_layer_that_is_open() {
         block_on(engine.execute(Command::Task(Box::new(task)), vec![Input { source, role: Role::Any }]))
             .unwrap();
     }
+    let source = Source::new("labels.csv", format!("label\n{}", "a\nb\n".repeat(5)).into_bytes());
+    let task = Task::Open { add: true, adjustments: Adjustments::default() };
+    block_on(engine.execute(Command::Task(Box::new(task)), vec![Input { source, role: Role::Any }])).unwrap();
     let question = Command::Question(Question::Row { run: None, row: 5 });
     let Reply::Row(row) = block_on(engine.execute(question, Vec::new())).unwrap() else { panic!() };
     assert_eq!((&*row.file, &row.values[..]), ("second.npz", noise(5, 3, 5).row(0)));
