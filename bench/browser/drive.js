@@ -5,6 +5,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { buildSync } from "esbuild";
 import { chromium } from "playwright-core";
+import { watchDelays } from "./delays.js";
 import { timeLowland } from "./lowland.js";
 
 const request = JSON.parse(process.argv[2]);
@@ -43,12 +44,14 @@ const browser = await chromium.launch({
 });
 const page = await browser.newPage({ serviceWorkers: "block" });
 page.setDefaultTimeout(Number(process.env.PATIENCE ?? 300_000));
+if (request.delays) await page.addInitScript(watchDelays);
 await page.goto(
   `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}/?backend=${request.backend}`,
 );
 
 const peer = () => page.evaluate(async (request) => (await import(`/${request.task}.js`)).default(request), request);
 
-console.log(JSON.stringify(await (isPeer ? peer() : timeLowland(page, request))));
+const found = await (isPeer ? peer() : timeLowland(page, request));
+console.log(JSON.stringify({ ...found, delays: await page.evaluate("self.delays") }));
 await browser.close();
 server.close();

@@ -1,7 +1,8 @@
 //! Divides rows into k-means cells, so that a search visits only the few cells nearest its query.
 //!
 //! How many it must visit depends on the data, so that is measured: on a sample, against an exact search. Cells
-//! have a fixed size, and many centres are partitioned in turn, which keeps the whole search near linear.
+//! have a fixed size, and many centres are partitioned in turn. So the search is near linear where rows vary in
+//! few directions. Where they vary in dozens, more rows also need more probes.
 
 use super::search::Searcher;
 use crate::compute::Device;
@@ -13,7 +14,7 @@ use crate::{Matrix, Result};
 /// Up to this many rows an exact search is quickest.
 const EXACT_ROWS: usize = 3000;
 /// Rows in a cell and the most probes worth making. Data with little structure needs the larger cells.
-const ATTEMPTS: [(usize, usize); 3] = [(128, 64), (512, 96), (2048, 256)];
+const ATTEMPTS: [(usize, usize); 3] = [(128, 160), (512, 128), (2048, 256)];
 const TRAINING_ROWS_PER_CELL: usize = 32;
 const ROUNDS: usize = 4;
 const TEST_QUERIES: usize = 384;
@@ -93,7 +94,7 @@ impl Partition {
         let best = searcher.empty_lists(&queries, k);
         let mut probes = 0;
         while probes < most {
-            let more = (probes + 1 + probes / 6).max(3).min(most);
+            let more = (probes + (1 + probes / 6).min(4)).max(3).min(most);
             searcher.visit(&queries, cells.as_ref(), probes..more, &best);
             probes = more;
             if recall(&device.read(&best).await?, &truth, k) >= TEST_RECALL {

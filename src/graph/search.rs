@@ -18,6 +18,9 @@ const RUN: usize = 1024;
 /// Points that one GPU thread compares in one dispatch.
 const DISPATCH_POINTS: usize = 4096;
 
+/// Differences that one core squares and adds between two checkpoints.
+const CPU_BATCH_WORK: f64 = if cfg!(target_arch = "wasm32") { 6e8 } else { 2e9 };
+
 /// Rows on a device, ready to be searched.
 pub struct Searcher<'a> {
     device: &'a Device,
@@ -81,7 +84,7 @@ impl<'a> Searcher<'a> {
         self.search_from(queries, &homes, k, job.part(0.15, 1.0)).await
     }
 
-    /// [`Self::search`] for queries whose nearest cells are known. Those of one cell are searched together.
+    /// [`Self::search`] for queries whose nearest cells are known. Those of nearby cells are searched together.
     pub(super) async fn search_from(
         &self,
         queries: &Matrix,
@@ -90,7 +93,10 @@ impl<'a> Searcher<'a> {
         job: Job<'_>,
     ) -> Result<Vec<Found>> {
         let mut order: Vec<_> = (0..queries.rows).collect();
-        order.sort_by_key(|&query| homes[query]);
+        let coarser = self.guide.as_ref().and_then(|(partition, _)| partition.coarser.as_ref());
+        order.sort_by_cached_key(|&query| {
+            (coarser.map_or(0, |coarser| coarser.cell_of[homes[query] as usize]), homes[query])
+        });
         self.search_in_order(queries, &order, k, job).await
     }
 
@@ -147,7 +153,7 @@ impl<'a> Searcher<'a> {
     /// As many queries as take a few dozen milliseconds, but enough to occupy the device.
     fn batch_size(&self, candidates: usize, k: usize) -> usize {
         let work = (candidates + 20 * k) as f64 * (self.points.columns + 8) as f64;
-        let (budget, least) = if self.device.is_gpu() { (1e10, 4096) } else { (6e8, 192) };
+        let (budget, least) = if self.device.is_gpu() { (1e10, 4096) } else { (CPU_BATCH_WORK, 192) };
         let threads = rayon::current_num_threads();
         let size = (((budget / work) as usize).next_multiple_of(least).max(least) * threads).min(1 << 15);
         size.min(MAX_BUFFER_VALUES / self.points.columns)

@@ -2,12 +2,14 @@
 
 mod math;
 mod product;
+mod shortlists;
 mod sparse;
 mod strip;
 mod view;
 
 pub use math::{Sigmoid, exp, ln, opaque, squared_distance, squared_distance_by};
 pub use product::{Segment, Sink, Store, multiply};
+pub use shortlists::Shortlists;
 pub use view::View;
 
 /// Evaluates `$body` compiled for the best instruction set of this processor, with `$simd` as its token. Only

@@ -4,14 +4,18 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use crate::compute::cpu::with_simd;
-use crate::compute::panels::{TILE_QUERIES, tile};
+use crate::compute::cpu::{Shortlists, with_simd};
+use crate::compute::panels::{PANEL, TILE_QUERIES, tile};
 use crate::compute::{Buffer, Dispatch, Kernel, Shader, shader, uniform};
 
 pub const SHADER: Shader = shader!("nearest");
 
 /// Queries of one CPU task. Those among them that probe the same cell share its loads.
-const TASK_QUERIES: usize = 192;
+const TASK_QUERIES: usize = 512;
+/// The places of the lists of cells are visited in these turns, so that few later points enter a query's list.
+const TURNS: [Range<usize>; 3] = [0..1, 1..6, 6..usize::MAX];
+/// Points that stay in the first-level cache while their visitors pass.
+const BLOCK: usize = 4 * PANEL;
 
 /// A point found for a query.
 #[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -24,12 +28,6 @@ pub struct Found {
 impl Found {
     /// An unfilled place in a list.
     pub const NOTHING: Self = Self { index: u32::MAX, squared_distance: f32::MAX };
-
-    /// Orders by distance, then by index. So a result does not depend on the order of the search.
-    #[inline(always)]
-    fn key(self) -> u64 {
-        u64::from(self.squared_distance.to_bits()) << 32 | u64::from(self.index)
-    }
 }
 
 /// Consecutive cells of points, each starting on a new panel.
@@ -94,12 +92,23 @@ impl Kernel for Nearest<'_> {
             indices: &self.cells.indices.host(),
             k: self.k,
         };
-        self.best.host_mut().par_chunks_mut(TASK_QUERIES * self.k).enumerate().for_each(|(task, best)| {
-            let first_query = task * TASK_QUERIES;
-            let visits = search.visits(first_query, best.len() / search.k);
-            for visitors in visits.chunk_by(|a, b| a >> 8 == b >> 8) {
-                with_simd!(simd => search.visit(simd, visitors, first_query, best));
+        let tasks = self.count().div_ceil(TASK_QUERIES).next_multiple_of(rayon::current_num_threads());
+        let task = self.count().div_ceil(tasks).max(64);
+        self.best.host_mut().par_chunks_mut(task * self.k).enumerate().for_each(|(at, best)| {
+            let (first_query, queries) = (at * task, best.len() / search.k);
+            let mut lists = Shortlists::new(best, search.k);
+            for turn in TURNS {
+                let places = search.visits.start.max(turn.start)..search.visits.end.min(turn.end);
+                let visits = search.visits(first_query..first_query + queries, places);
+                for visitors in visits.chunk_by(|a, b| a.cell == b.cell) {
+                    let [start, end] = search.slots[visitors[0].cell as usize].map(|slot| slot as usize);
+                    for start in (start..end).step_by(BLOCK) {
+                        let slots = start..end.min(start + BLOCK);
+                        with_simd!(simd => search.visit(simd, slots, visitors, first_query, &mut lists));
+                    }
+                }
             }
+            lists.write(best);
         });
     }
 }
@@ -117,70 +126,90 @@ struct Search<'a> {
     k: usize,
 }
 
-/// Marks the visits after a query's first. Its nearest cell goes first, so that few later points enter its list.
-const LATER: u32 = 1 << 31;
+#[derive(Clone, Copy, Default)]
+struct Visit {
+    cell: u32,
+    /// Counted from the task's first.
+    query: u32,
+}
 
 impl Search<'_> {
-    /// One task's visits in order of cell, each as `cell << 8 | query`.
-    fn visits(&self, first_query: usize, queries: usize) -> Vec<u32> {
-        let mut visits = Vec::with_capacity(queries * self.visits.len());
-        for place in self.visits.clone() {
-            for query in 0..queries {
-                let cell = self.probes.map_or(place, |probes| {
-                    probes[(first_query + query) * self.probes_each + place].index as usize
-                });
+    /// What some places of some queries' lists ask of these cells, in order of cell.
+    fn visits(&self, queries: Range<usize>, places: Range<usize>) -> Vec<Visit> {
+        let mut asked = Vec::with_capacity(queries.len() * places.len());
+        let mut starts = vec![0; self.slots.len() + 1];
+        for query in queries.clone() {
+            for place in places.clone() {
+                let cell = self
+                    .probes
+                    .map_or(place, |probes| probes[query * self.probes_each + place].index as usize);
                 let cell = cell.wrapping_sub(self.first_cell);
                 if cell < self.slots.len() {
-                    visits.push((cell << 8 | query) as u32 | if place > 0 { LATER } else { 0 });
+                    asked.push(Visit { cell: cell as u32, query: (query - queries.start) as u32 });
+                    starts[cell + 1] += 1;
                 }
             }
         }
-        visits.sort_unstable();
-        visits
+        for cell in 0..self.slots.len() {
+            starts[cell + 1] += starts[cell];
+        }
+        let mut sorted = vec![Visit::default(); asked.len()];
+        for visit in asked {
+            sorted[starts[visit.cell as usize]] = visit;
+            starts[visit.cell as usize] += 1;
+        }
+        sorted
     }
 
     #[inline(always)]
-    fn visit<S: Simd>(&self, simd: S, visitors: &[u32], first_query: usize, best: &mut [Found]) {
-        let lanes = S::f32s::LEN;
-        let [start, end] = self.slots[((visitors[0] & !LATER) >> 8) as usize].map(|slot| slot as usize);
+    fn visit<S: Simd>(
+        &self,
+        simd: S,
+        slots: Range<usize>,
+        visitors: &[Visit],
+        first_query: usize,
+        lists: &mut Shortlists,
+    ) {
+        let (lanes, Range { start, end }) = (S::f32s::LEN, slots);
         for group in visitors.chunks(TILE_QUERIES) {
-            let members: [usize; TILE_QUERIES] =
-                std::array::from_fn(|at| (group[at.min(group.len() - 1)] & 255) as usize);
-            let queries =
-                members.map(|query| &self.queries[(first_query + query) * self.columns..][..self.columns]);
+            let (mut queries, mut bounds) = ([self.queries; TILE_QUERIES], [0.0; TILE_QUERIES]);
+            for at in 0..TILE_QUERIES {
+                let query = group[at.min(group.len() - 1)].query as usize;
+                queries[at] = &self.queries[(first_query + query) * self.columns..][..self.columns];
+                bounds[at] = lists.bound(query);
+            }
             for slot in (start..end).step_by(2 * lanes) {
-                let present = (1 << (end - slot).min(2 * lanes)) - 1;
                 let distances = tile(simd, queries, self.panels, slot);
-                for (&query, halves) in members[..group.len()].iter().zip(&distances) {
-                    let list = &mut best[query * self.k..][..self.k];
+                let mut near = S::mask32s::splat(simd, false);
+                for ([low, high], &bound) in distances.iter().zip(&bounds) {
+                    near |= low.min(*high).simd_le(bound);
+                }
+                if !near.any_true() {
+                    continue;
+                }
+                let present = (1 << (end - slot).min(2 * lanes)) - 1;
+                for ((visit, halves), bound) in group.iter().zip(&distances).zip(&mut bounds) {
+                    let query = visit.query as usize;
                     // A single nearest point is the commonest search, and is found without a list.
-                    let mut bound = list[self.k - 1].squared_distance;
                     if self.k == 1 && slot + 2 * lanes <= end {
-                        bound = bound.min(halves[0].min(halves[1]).reduce_min());
+                        *bound = bound.min(halves[0].min(halves[1]).reduce_min());
                     }
                     let mut nearer = present
-                        & (halves[0].simd_le(bound).to_bitmask()
-                            | halves[1].simd_le(bound).to_bitmask() << lanes);
+                        & (halves[0].simd_le(*bound).to_bitmask()
+                            | halves[1].simd_le(*bound).to_bitmask() << lanes);
                     while nearer != 0 {
                         let lane = nearer.trailing_zeros() as usize;
                         nearer &= nearer - 1;
                         let squared_distance = halves[lane / lanes][lane % lanes];
-                        insert(list, Found { index: self.indices[slot + lane], squared_distance });
+                        lists.offer(
+                            simd,
+                            query,
+                            Found { index: self.indices[slot + lane], squared_distance },
+                        );
                     }
+                    *bound = lists.bound(query);
                 }
             }
         }
-    }
-}
-
-#[inline(always)]
-fn insert(list: &mut [Found], found: Found) {
-    let mut place = list.len() - 1;
-    if found.key() < list[place].key() {
-        while place > 0 && found.key() < list[place - 1].key() {
-            list[place] = list[place - 1];
-            place -= 1;
-        }
-        list[place] = found;
     }
 }
