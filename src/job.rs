@@ -4,6 +4,7 @@
 //! is the only moment at which a message from the page can arrive.
 
 use std::future::Future;
+use std::ops::Range;
 use std::pin::Pin;
 
 use serde::{Deserialize, Serialize};
@@ -56,10 +57,30 @@ pub trait Monitor {
     fn proceed(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {
         Box::pin(std::future::ready(true))
     }
+
+    /// [`Self::proceed`] without the pause.
+    fn listen(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {
+        self.proceed()
+    }
 }
 
 struct Unwatched;
 impl Monitor for Unwatched {}
+
+/// For work within one part of a job: it can be stopped, but neither pauses, shows progress nor hires.
+pub struct Within<'a>(pub Job<'a>);
+
+impl Monitor for Within<'_> {
+    fn proceed(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {
+        self.0.monitor.listen()
+    }
+}
+
+/// `0..len` in runs of `size`, to be done between checkpoints.
+pub fn parts(len: usize, size: usize) -> impl ExactSizeIterator<Item = Range<usize>> + Clone {
+    let size = size.max(1);
+    (0..len).step_by(size).map(move |start| start..len.min(start + size))
+}
 
 /// A share of a job's progress bar, with the means to report on it.
 #[derive(Clone, Copy)]

@@ -35,11 +35,13 @@ pub trait Line {
 /// The first message on a line. `engine::assist` says who serves each.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Errand {
-    Parse,
+    ParseTable,
+    ParseEntries,
     Read,
     Place,
     Search,
-    Train,
+    TrainInDuet,
+    TrainOnHalf,
     Score,
 }
 
@@ -168,7 +170,7 @@ pub async fn receive<T: DeserializeOwned>(line: &dyn Line) -> Option<T> {
 /// failed, and so meets the error itself.
 pub async fn serve<Part: DeserializeOwned, Outcome: Serialize>(
     line: &dyn Line,
-    work: impl AsyncFn(&Part) -> Result<Outcome>,
+    mut work: impl AsyncFnMut(&Part) -> Result<Outcome>,
 ) -> Option<()> {
     line.send(&[]);
     loop {

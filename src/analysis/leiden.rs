@@ -11,6 +11,8 @@ use crate::job::Job;
 use crate::random::Random;
 
 const MOST_LEVELS: usize = 30;
+/// Nodes between two checkpoints.
+const PART_NODES: usize = 4096;
 
 /// Each row's community, in no order. A higher `resolution` makes more of them.
 pub async fn leiden(mut graph: Graph, resolution: f32, job: Job<'_>) -> Result<Vec<u32>> {
@@ -22,10 +24,10 @@ pub async fn leiden(mut graph: Graph, resolution: f32, job: Job<'_>) -> Result<V
         let mut order: Vec<_> = (0..graph.rows()).collect();
         random.shuffle(&mut order);
         let penalty = f64::from(resolution) / strengths.iter().sum::<f64>();
-        let mut state = Level { graph: &graph, strengths, penalty, links: Links::new(graph.rows()) };
-        state.move_nodes(&order, &mut communities);
-        job.checkpoint(level + 1, level + 3).await?;
-        let mut parts = state.refine(&order, &communities);
+        let job = job.part(level as f32 / (level + 2) as f32, 1.0);
+        let mut state = Level { graph: &graph, strengths, penalty, links: Links::new(graph.rows()), job };
+        state.move_nodes(&order, &mut communities).await?;
+        let mut parts = state.refine(&order, &communities).await?;
         let count = number_by_size(&mut parts);
         if count == graph.rows() {
             break;
@@ -34,7 +36,7 @@ pub async fn leiden(mut graph: Graph, resolution: f32, job: Job<'_>) -> Result<V
         let mut merged = vec![0; count];
         parts.iter().zip(&communities).for_each(|(&part, &community)| merged[part as usize] = community);
         node_of.iter_mut().for_each(|node| *node = parts[*node as usize]);
-        (graph, communities) = (state.merge(&parts, count), merged);
+        (graph, communities) = (state.merge(&parts, count).await?, merged);
     }
     Ok(node_of.iter().map(|&node| communities[node as usize]).collect())
 }
@@ -42,21 +44,26 @@ pub async fn leiden(mut graph: Graph, resolution: f32, job: Job<'_>) -> Result<V
 /// Sums edges' weights by the group at their far end.
 struct Links {
     sums: Vec<f64>,
-    touched: Vec<u32>,
+    /// The groups of the latest sum, each with its weight.
+    found: Vec<(u32, f64)>,
 }
 
 impl Links {
     fn new(groups: usize) -> Self {
-        Self { sums: vec![0.0; groups], touched: Vec::new() }
+        Self { sums: vec![0.0; groups], found: Vec::new() }
     }
 
-    fn sum<'a>(&mut self, edges: impl Iterator<Item = &'a Edge>, group_of: &[u32]) -> Vec<(u32, f64)> {
+    fn sum<'a>(&mut self, edges: impl Iterator<Item = &'a Edge>, group_of: &[u32]) -> &[(u32, f64)] {
+        self.found.clear();
         for edge in edges {
             let group = group_of[edge.to as usize];
-            self.touched.extend((self.sums[group as usize] == 0.0).then_some(group));
+            self.found.extend((self.sums[group as usize] == 0.0).then_some((group, 0.0)));
             self.sums[group as usize] += f64::from(edge.weight);
         }
-        self.touched.drain(..).map(|group| (group, std::mem::take(&mut self.sums[group as usize]))).collect()
+        self.found
+            .iter_mut()
+            .for_each(|(group, weight)| *weight = std::mem::take(&mut self.sums[*group as usize]));
+        &self.found
     }
 }
 
@@ -65,6 +72,7 @@ struct Level<'a> {
     strengths: Vec<f64>,
     penalty: f64,
     links: Links,
+    job: Job<'a>,
 }
 
 impl Level<'_> {
@@ -93,16 +101,22 @@ impl Level<'_> {
         let gain = |(group, weight): (u32, f64)| weight - self.penalty * strength * totals[group as usize];
         let staying = links.iter().copied().find(|&(group, _)| group == home).unwrap_or((home, 0.0));
         let best = links
-            .into_iter()
-            .fold(staying, |best, link| if gain(link) > gain(best) + 1e-9 { link } else { best });
+            .iter()
+            .fold(staying, |best, &link| if gain(link) > gain(best) + 1e-9 { link } else { best });
         group_of[node] = best.0;
         totals[best.0 as usize] += strength;
     }
 
-    fn move_nodes(&mut self, order: &[usize], communities: &mut [u32]) {
+    async fn checkpoint(&self, nodes_done: usize) -> Result<()> {
+        if nodes_done.is_multiple_of(PART_NODES) { self.job.checkpoint(0, 1).await } else { Ok(()) }
+    }
+
+    async fn move_nodes(&mut self, order: &[usize], communities: &mut [u32]) -> Result<()> {
         let (mut totals, mut queue) = (self.totals(communities), VecDeque::from(order.to_vec()));
         let mut queued = vec![true; order.len()];
-        while let Some(node) = queue.pop_front() {
+        for done in 0.. {
+            let Some(node) = queue.pop_front() else { break };
+            self.checkpoint(done).await?;
             let home = communities[node];
             queued[node] = false;
             self.settle(node, |_| true, communities, &mut totals);
@@ -114,30 +128,33 @@ impl Level<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     /// Only a node that is still alone may join a part, so every part stays connected.
-    fn refine(&mut self, order: &[usize], communities: &[u32]) -> Vec<u32> {
+    async fn refine(&mut self, order: &[usize], communities: &[u32]) -> Result<Vec<u32>> {
         let mut parts: Vec<_> = (0..order.len() as u32).collect();
         let (mut totals, mut alone) = (self.strengths.clone(), vec![true; order.len()]);
-        for &node in order {
+        for (done, &node) in order.iter().enumerate() {
+            self.checkpoint(done).await?;
             if alone[node] {
                 self.settle(node, |other| communities[other] == communities[node], &mut parts, &mut totals);
                 alone[parts[node] as usize] &= parts[node] as usize == node;
             }
         }
-        parts
+        Ok(parts)
     }
 
-    fn merge(mut self, parts: &[u32], count: usize) -> Graph {
+    async fn merge(mut self, parts: &[u32], count: usize) -> Result<Graph> {
         let mut members = vec![Vec::new(); count];
         parts.iter().enumerate().for_each(|(node, &part)| members[part as usize].push(node));
         let mut merged = Graph { starts: vec![0], edges: Vec::new() };
-        for nodes in members {
+        for (done, nodes) in members.into_iter().enumerate() {
+            self.checkpoint(done).await?;
             let links = self.links.sum(nodes.iter().flat_map(|&node| self.graph.of(node)), parts);
-            merged.edges.extend(links.into_iter().map(|(to, weight)| Edge { to, weight: weight as f32 }));
+            merged.edges.extend(links.iter().map(|&(to, weight)| Edge { to, weight: weight as f32 }));
             merged.starts.push(merged.edges.len() as u32);
         }
-        merged
+        Ok(merged)
     }
 }

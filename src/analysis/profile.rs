@@ -60,12 +60,13 @@ pub async fn profile(data: &Prepared, groups: &Labels, job: Job<'_>) -> Result<P
         (Random::new(0, "profile"), |row: u32| (groups.codes[row as usize] as usize).min(named));
     let rows: Vec<_> =
         (0..data.rows() as u32).filter(|&row| random.below(sizes[group_of(row)]) < quota).collect();
-    let values = data.gather(Some(&rows), &channels, job).await?;
+    let values = data.gather(Some(&rows), &channels, job.part(0.0, 0.9)).await?;
     let mut members = vec![Vec::new(); named + 1];
     rows.iter().enumerate().for_each(|(at, &row)| members[group_of(row)].push(at));
 
     let (mut medians, mut contrasts) = (vec![Vec::new(); named], vec![Vec::new(); named]);
     for feature in 0..channels.len() {
+        job.part(0.9, 1.0).checkpoint(feature, channels.len()).await?;
         let own = |members: &Vec<usize>| {
             members.iter().map(|&at| values.row(at)[feature]).filter(|value| value.is_finite()).collect()
         };

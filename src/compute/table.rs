@@ -2,7 +2,11 @@
 
 use super::kernels::Gather;
 use super::{Buffer, Device, MAX_BUFFER_VALUES};
-use crate::Matrix;
+use crate::job::{self, Job};
+use crate::{Matrix, Result};
+
+/// Values uploaded between two checkpoints.
+const PART_VALUES: usize = 1 << 22;
 
 pub struct Table {
     pub rows: usize,
@@ -12,18 +16,30 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn upload(device: &Device, matrix: &Matrix) -> Self {
-        Self::in_shards_of(device, matrix, (MAX_BUFFER_VALUES / matrix.columns.max(1)).max(1))
+    /// Multiplies the values by `gain`.
+    pub async fn upload(device: &Device, matrix: &Matrix, gain: f32, job: Job<'_>) -> Result<Self> {
+        Self::in_shards_of(device, matrix, gain, (MAX_BUFFER_VALUES / matrix.columns.max(1)).max(1), job)
+            .await
     }
 
-    pub fn in_shards_of(device: &Device, matrix: &Matrix, shard_rows: usize) -> Self {
-        let shards = matrix.values.chunks(shard_rows * matrix.columns.max(1));
-        Self {
-            rows: matrix.rows,
-            columns: matrix.columns,
-            shard_rows,
-            shards: shards.map(|values| device.upload(values)).collect(),
+    pub async fn in_shards_of(
+        device: &Device,
+        matrix: &Matrix,
+        gain: f32,
+        shard_rows: usize,
+        job: Job<'_>,
+    ) -> Result<Self> {
+        let (&Matrix { rows, columns, .. }, mut shards) = (matrix, Vec::new());
+        for values in matrix.values.chunks(shard_rows * columns.max(1)) {
+            let shard = device.zeros(values.len());
+            for part in job::parts(values.len(), PART_VALUES) {
+                job.checkpoint(0, 1).await?;
+                let scaled: Vec<_> = values[part.clone()].iter().map(|value| value * gain).collect();
+                device.write(&shard, part.start, &scaled);
+            }
+            shards.push(shard);
         }
+        Ok(Self { rows, columns, shard_rows, shards })
     }
 
     /// Each buffer with the number of its first row.

@@ -13,9 +13,11 @@ use crate::{graph, methods};
 /// Serves one errand, until its line closes.
 pub async fn assist(line: &dyn Line, files: &[Source]) -> Option<()> {
     match pool::receive(line).await? {
-        Errand::Parse => io::assist(line).await,
+        Errand::ParseTable => io::assist_with_table(line).await,
+        Errand::ParseEntries => io::assist_with_entries(line).await,
         Errand::Search => graph::assist(line).await,
-        Errand::Train => methods::assist(line).await,
+        Errand::TrainInDuet => methods::assist_in_duet(line).await,
+        Errand::TrainOnHalf => methods::assist_with_half(line).await,
         Errand::Score => quality::assist(line).await,
         Errand::Read => {
             let (recipe, channels): (String, Vec<usize>) = pool::receive(line).await?;

@@ -52,7 +52,8 @@ impl Engine {
 
         let mut methods = paragraph(data, settings, &mapper, &account, &device.description());
         methods.extend(trained_on.map(|title| format!(" The map learnt from the labels \"{title}\".")));
-        methods.extend(stopped.then(|| format!(" Training was stopped at step {reached}.")));
+        methods
+            .extend(stopped.then(|| format!(" Training was stopped at step {reached}, whose map was kept.")));
         let about = About {
             recipe: prepared.recipe.clone(),
             settings: settings.clone(),
@@ -158,7 +159,8 @@ impl Engine {
             .ok_or(Error::input("Choose the file that holds the map."))?
             .source
             .clone()
-            .unzipped()?;
+            .unzipped(job)
+            .await?;
         let mut table = io::read(&source, layer, &[], job).await?;
         if let Some(own) = table.layers.iter().rfind(|own| layer.is_none() && names::is_map(own)) {
             table = io::read(&source, Some(own), &[], job).await?;

@@ -6,7 +6,7 @@ use crate::analysis::populations::{self, Population};
 use crate::analysis::{dbscan::dbscan, leiden::leiden, number_by_size, profile};
 use crate::graph::{Cache, Graph, Partition, Searcher};
 use crate::io::{Labels, names};
-use crate::job::Job;
+use crate::job::{self, Job};
 use crate::methods::{Metric, UNLABELLED};
 use crate::{Error, Result};
 
@@ -77,11 +77,9 @@ impl Engine {
             .map(|cells| Partition { probes: cells.probes.min(ASSIGNING_PROBES), ..(*cells).clone() });
         let (searcher, mut codes) = (Searcher::new(device, &space.rows, partition.as_ref()), Vec::new());
         // Many rows at a time, so that they are worth dividing among helpers.
-        let size = (ASSIGNED_VALUES / matrix.columns).max(1);
-        for start in (0..data.rows()).step_by(size) {
-            let rows: Vec<_> = (start as u32..data.rows().min(start + size) as u32).collect();
-            let [from, to] =
-                [start, start + rows.len()].map(|row| 0.7 + 0.3 * row as f32 / data.rows() as f32);
+        for part in job::parts(data.rows(), ASSIGNED_VALUES / matrix.columns) {
+            let rows: Vec<_> = (part.start as u32..part.end as u32).collect();
+            let [from, to] = [part.start, part.end].map(|row| 0.7 + 0.3 * row as f32 / data.rows() as f32);
             let job = job.part(from, to);
             let values = data.gather_embedded(&rows, job.part(0.0, 0.1)).await?;
             let (reduced, _) = space.basis.apply_with_residuals(device, &values, job.part(0.1, 0.2)).await?;

@@ -66,7 +66,10 @@ struct Sorted {
 
 /// Reads files that are all data, and gives those of one name numbers.
 pub async fn read_datasets(sources: &[Source], layer: Option<&str>, job: Job<'_>) -> Result<Vec<Dataset>> {
-    let sources = sources.iter().map(|source| source.clone().unzipped()).collect::<Result<Vec<_>>>()?;
+    let mut sources = sources.to_vec();
+    for source in &mut sources {
+        *source = source.clone().unzipped(job.phase(READING, 0.0, 0.0)).await?;
+    }
     let mut datasets = Vec::new();
     for (done, source) in sources.iter().enumerate().filter(|(_, source)| !io::is_companion(source, &sources))
     {
@@ -85,7 +88,7 @@ pub async fn read_datasets(sources: &[Source], layer: Option<&str>, job: Job<'_>
 async fn sort(inputs: &[Input], known: &[Rc<Dataset>], layer: Option<&str>, job: Job<'_>) -> Result<Sorted> {
     let (mut sorted, mut sources) = (Sorted::default(), Vec::new());
     for Input { source, role } in inputs {
-        let source = source.clone().unzipped()?;
+        let source = source.clone().unzipped(job.phase(READING, 0.0, 0.0)).await?;
         match (Format::of(&source)?, role) {
             (_, Role::Labels) => sorted
                 .files

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use crate::compute::Device;
 use crate::io::Source;
-use crate::job::Job;
+use crate::job::{Job, Within};
 use crate::methods::{Mapper, Placement};
 use crate::model::Model;
 use crate::pool::{self, Errand, Line, Pool, Raw};
@@ -20,18 +20,18 @@ struct Part {
 }
 
 impl Part {
-    async fn place(&self, mapper: &Mapper, data: &Prepared) -> Result<(Placement, usize)> {
+    async fn place(&self, mapper: &Mapper, data: &Prepared, job: Job<'_>) -> Result<(Placement, usize)> {
         let (rows, missing) = match &self.rows {
             Some(given) => given,
             None => &data.embedded(&self.chunk)?,
         };
-        Ok((mapper.place(&Device::cpu(), rows, Job::unwatched()).await?, *missing))
+        Ok((mapper.place(&Device::cpu(), rows, job).await?, *missing))
     }
 }
 
 pub(super) async fn assist(line: &dyn Line, model: Vec<u8>, data: &Prepared) -> Option<()> {
     let (model, _) = Model::read(&Source::new("model", model)).ok()?;
-    pool::serve(line, async |part: &Part| part.place(&model.mapper, data).await).await
+    pool::serve(line, async |part: &Part| part.place(&model.mapper, data, Job::unwatched()).await).await
 }
 
 impl Engine {
@@ -44,10 +44,11 @@ impl Engine {
         mut take: impl FnMut(Chunk, Placement) -> Result<()>,
     ) -> Result<usize> {
         let (device, mut missing) = (self.device(), 0);
+        let within = Within(job);
         if device.is_gpu() {
             let place = async |chunk, mut rows| {
                 missing += data.recipe.finish(&mut rows);
-                take(chunk, model.mapper.place(&device, &rows, Job::unwatched()).await?)
+                take(chunk, model.mapper.place(&device, &rows, Job::new(&within)).await?)
             };
             data.read_chunks(None, &data.recipe.embedded(), job, place).await?;
             return Ok(missing);
@@ -59,7 +60,7 @@ impl Engine {
             rows: files.is_empty().then(|| data.embedded(&chunk).ok()).flatten(),
             chunk,
         });
-        let work = async |part: &Part| part.place(&model.mapper, data).await;
+        let work = async |part: &Part| part.place(&model.mapper, data, Job::new(&within)).await;
         pool.run(parts, work, async |part, (placement, filled)| {
             missing += filled;
             take(part.chunk, placement)

@@ -236,4 +236,11 @@ impl Monitor for Watch {
             self.pace.get() != Pace::Stopped
         })
     }
+
+    fn listen(&self) -> Pin<Box<dyn Future<Output = bool> + '_>> {
+        Box::pin(async {
+            self.breathe().await;
+            self.pace.get() != Pace::Stopped
+        })
+    }
 }

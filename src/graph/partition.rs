@@ -45,7 +45,9 @@ impl Partition {
             let end = start + 0.7 * (1.0 - start);
             let mut partition =
                 Self::cluster(device, rows, rows.rows / cell_rows, job.part(start, end)).await?;
-            if let Some(probes) = partition.probes_needed(device, rows, most_probes).await? {
+            if let Some(probes) =
+                partition.probes_needed(device, rows, most_probes, job.part(end, end)).await?
+            {
                 partition.probes = probes;
                 return Ok(Some(partition));
             }
@@ -84,16 +86,23 @@ impl Partition {
         means.select_rows((0..means.rows).filter(|&cell| sizes[cell] > 0))
     }
 
-    async fn probes_needed(&self, device: &Device, rows: &Matrix, most: usize) -> Result<Option<usize>> {
+    async fn probes_needed(
+        &self,
+        device: &Device,
+        rows: &Matrix,
+        most: usize,
+        job: Job<'_>,
+    ) -> Result<Option<usize>> {
         let searcher = Searcher::new(device, rows, Some(self));
         let sample = rows.select_rows(Random::new(0, "recall").sample(rows.rows, TEST_QUERIES));
         let (queries, k) = (device.upload(&sample.values), TEST_NEIGHBOURS + 1);
-        let truth = device.read(&searcher.record_exact(&queries, k)).await?;
+        let truth = searcher.search_exactly(&sample, k, job).await?;
         let most = most.min(self.centres.rows);
         let cells = searcher.nearest_cells(&queries, most);
         let best = searcher.empty_lists(&queries, k);
         let mut probes = 0;
         while probes < most {
+            job.checkpoint(0, 1).await?;
             let more = (probes + (1 + probes / 6).min(4)).max(3).min(most);
             searcher.visit(&queries, cells.as_ref(), probes..more, &best);
             probes = more;

@@ -7,7 +7,7 @@ use super::Partition;
 use crate::compute::kernels::{Cells, Found, Nearest};
 use crate::compute::panels::{PANEL, pack};
 use crate::compute::{Buffer, Device, MAX_BUFFER_VALUES};
-use crate::job::Job;
+use crate::job::{self, Job};
 use crate::pool::{self, Errand, Line, Pool, Raw};
 use crate::{Matrix, Result};
 
@@ -17,9 +17,6 @@ pub const MOST_NEIGHBOURS: usize = 320;
 const RUN: usize = 1024;
 /// Points that one GPU thread compares in one dispatch.
 const DISPATCH_POINTS: usize = 4096;
-
-/// Differences that one core squares and adds between two checkpoints.
-const CPU_BATCH_WORK: f64 = if cfg!(target_arch = "wasm32") { 6e8 } else { 2e9 };
 
 /// Rows on a device, ready to be searched.
 pub struct Searcher<'a> {
@@ -138,10 +135,24 @@ impl<'a> Searcher<'a> {
         )
         .await?;
         // The cells around a query may hold fewer than k rows.
-        for part in short.chunks(self.batch_size(self.points.rows, k)) {
-            let queries = self.device.upload(&queries.select_rows(part.iter().copied()).values);
-            store(part, self.device.read(&self.record_exact(&queries, k)).await?, &mut Vec::new());
-            job.checkpoint(1, 1).await?;
+        let found =
+            self.search_exactly(&queries.select_rows(short.iter().copied()), k, job.part(1.0, 1.0)).await?;
+        store(&short, found, &mut Vec::new());
+        Ok(lists)
+    }
+
+    /// Through every row, whatever the partition.
+    pub(super) async fn search_exactly(
+        &self,
+        queries: &Matrix,
+        k: usize,
+        job: Job<'_>,
+    ) -> Result<Vec<Found>> {
+        let mut lists = Vec::new();
+        for part in job::parts(queries.rows, self.batch_size(self.points.rows, k)) {
+            job.checkpoint(part.start, queries.rows).await?;
+            let queries = self.device.upload(&queries.select_rows(part).values);
+            lists.extend(self.device.read(&self.record_exact(&queries, k)).await?);
         }
         Ok(lists)
     }
@@ -153,7 +164,7 @@ impl<'a> Searcher<'a> {
     /// As many queries as take a few dozen milliseconds, but enough to occupy the device.
     fn batch_size(&self, candidates: usize, k: usize) -> usize {
         let work = (candidates + 20 * k) as f64 * (self.points.columns + 8) as f64;
-        let (budget, least) = if self.device.is_gpu() { (1e10, 4096) } else { (CPU_BATCH_WORK, 192) };
+        let (budget, least) = if self.device.is_gpu() { (1e10, 4096) } else { (6e8, 32) };
         let threads = rayon::current_num_threads();
         let size = (((budget / work) as usize).next_multiple_of(least).max(least) * threads).min(1 << 15);
         size.min(MAX_BUFFER_VALUES / self.points.columns)
@@ -172,7 +183,7 @@ impl<'a> Searcher<'a> {
         best
     }
 
-    pub(super) fn record_exact(&self, queries: &Buffer, k: usize) -> Buffer<Found> {
+    fn record_exact(&self, queries: &Buffer, k: usize) -> Buffer<Found> {
         let best = self.empty_lists(queries, k);
         self.visit(queries, None, 0..self.cells, &best);
         best

@@ -144,8 +144,7 @@ impl Dataset {
 
     /// Runs of rows that are quick to handle and small in memory.
     pub fn chunks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (rows, size) = (self.rows, (CHUNK_VALUES / self.columns.len().max(16)).max(256));
-        (0..rows).step_by(size).map(move |start| start..rows.min(start + size))
+        crate::job::parts(self.rows, (CHUNK_VALUES / self.columns.len().max(16)).max(256))
     }
 
     /// Each value less its column's origin. A missing value is NaN.

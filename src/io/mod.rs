@@ -1,5 +1,7 @@
 //! Files to [`Dataset`]s and back: one source file a format.
 
+mod blocks;
+mod coordinates;
 mod dataset;
 mod delimited;
 pub mod fcs;
@@ -19,8 +21,9 @@ mod sparse;
 #[cfg(feature = "rare-readers")]
 mod spreadsheet;
 
+pub use coordinates::assist as assist_with_entries;
 pub use dataset::{Column, Dataset, ImageShape, Kind};
-pub use delimited::assist;
+pub use delimited::assist as assist_with_table;
 pub use labels::Labels;
 pub use source::{Bytes, Source};
 pub use sparse::Sparse;
@@ -84,11 +87,11 @@ pub async fn read(
     let dataset = match format {
         Format::Fcs => fcs::read(source),
         Format::Npy => npy::read(source),
-        Format::Zip if extension == "npz" => npy::read_archive(source, layer),
+        Format::Zip if extension == "npz" => npy::read_archive(source, layer, job).await,
         #[cfg(feature = "rare-readers")]
         Format::Zip | Format::OldExcel => spreadsheet::read(source, layer, job).await,
         #[cfg(feature = "rare-readers")]
-        Format::Hdf5 => hdf5::read(source, layer),
+        Format::Hdf5 => hdf5::read(source, layer, job).await,
         #[cfg(feature = "rare-readers")]
         Format::Parquet => parquet::read(source, job).await,
         // The page knows this message, and loads the larger module.
@@ -97,7 +100,7 @@ pub async fn read(
             Err(source.error("it needs the rare readers."))
         }
         Format::Idx => idx::read(source),
-        Format::MatrixMarket => matrix_market::read(source, companions),
+        Format::MatrixMarket => matrix_market::read(source, companions, job).await,
         Format::Safetensors => Err(source.error("this is a model or a project, not data.")),
         Format::Json | Format::Xml => Err(source.error("this is JSON or XML, not a table of data.")),
         Format::Text

@@ -6,6 +6,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 use super::packed::{Number, Scalar};
 use super::{Dataset, Kind, Labels, Source, idx};
+use crate::job::Job;
 use crate::{Matrix, Result};
 
 pub(super) fn read(source: &Source) -> Result<Dataset> {
@@ -47,7 +48,7 @@ pub(super) fn read(source: &Source) -> Result<Dataset> {
 }
 
 /// The largest matrix is the data, and lists as long as it are its labels.
-pub(super) fn read_archive(source: &Source, layer: Option<&str>) -> Result<Dataset> {
+pub(super) async fn read_archive(source: &Source, layer: Option<&str>, job: Job<'_>) -> Result<Dataset> {
     let damaged = |error| source.error(format!("the archive is truncated or damaged ({error})."));
     let mut archive = zip::ZipArchive::new(source.reader(0)).map_err(damaged)?;
     let (mut matrices, mut lists) = (Vec::new(), Vec::new());
@@ -58,7 +59,7 @@ pub(super) fn read_archive(source: &Source, layer: Option<&str>) -> Result<Datas
             return Err(source.error("it holds a SciPy sparse matrix. Save it as h5ad or Matrix Market."));
         }
         // Archives also hold scalars and pickled objects, which are no concern of a map.
-        if let Ok(array) = read(&source.unpack(entry)?) {
+        if let Ok(array) = read(&source.unpack(entry, job).await?) {
             if array.columns.len() > 1 { &mut matrices } else { &mut lists }.push((name, array));
         }
     }

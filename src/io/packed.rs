@@ -120,10 +120,7 @@ impl Packed {
     /// Row after row, however the file has them.
     fn bytes(&self, rows: Range<usize>) -> Result<Vec<u8>> {
         let (size, columns) = (self.scalar.bytes, self.origins.len());
-        let read = |first: u64, count: usize| {
-            let start = self.start + first * size as u64;
-            self.source.read(start..start + (count * size) as u64)
-        };
+        let read = |first, count| self.source.read(self.place(first, count));
         if !self.by_column {
             return read(rows.start as u64 * columns as u64, rows.len() * columns);
         }
@@ -135,6 +132,12 @@ impl Packed {
             }
         }
         Ok(bytes)
+    }
+
+    /// Where some consecutive values lie in the file.
+    fn place(&self, first: u64, count: usize) -> Range<u64> {
+        let start = self.start + first * self.scalar.bytes as u64;
+        start..start + (count * self.scalar.bytes) as u64
     }
 }
 
@@ -148,9 +151,8 @@ impl Rows for Packed {
         let values = if self.by_column {
             self.scalar.decode_all(&self.bytes(rows.clone())?, &self.origins)
         } else {
-            let [start, end] = [rows.start, rows.end]
-                .map(|row| self.start + row as u64 * (width * self.scalar.bytes) as u64);
-            self.scalar.read(&self.source, start..end, &self.origins)?
+            let place = self.place(rows.start as u64 * width as u64, rows.len() * width);
+            self.scalar.read(&self.source, place, &self.origins)?
         };
         Ok(Matrix::new(rows.len(), width, values))
     }

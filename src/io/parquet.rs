@@ -1,6 +1,7 @@
 //! Parquet tables with flat columns.
 
 use std::io::Read;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -12,7 +13,7 @@ use parquet::errors::{ParquetError, Result as Reading};
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader, SerializedPageReader};
 
-use super::dataset::{check_shape, origin_of};
+use super::dataset::{Rows, check_shape, origin_of};
 use super::{Column, Dataset, Kind, Labels, Source, names};
 use crate::job::Job;
 use crate::{Matrix, Result};
@@ -40,7 +41,6 @@ pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
     }
     let (mut columns, mut values, mut texts, mut notes) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (at, field) in about.schema_descr().columns().iter().enumerate() {
-        job.checkpoint(at, width).await?;
         let name = field.path().string();
         let is_time = matches!(
             field.logical_type_ref(),
@@ -53,6 +53,7 @@ pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
         let unsigned = field.converted_type() == ConvertedType::UINT_32;
         let (mut numbers, mut words) = (Vec::new(), Vec::new());
         for group in groups.iter().filter(|_| !is_odd) {
+            job.checkpoint(at, width).await?;
             let present = field.max_def_level();
             match column_reader(&bytes, group, at).map_err(damaged)? {
                 ColumnReader::BoolColumnReader(cells) => {
@@ -83,7 +84,7 @@ pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
                 texts.push(Labels::from_numbers(&name, &numbers));
             }
             let origin = origin_of(numbers.iter().copied());
-            values.extend(numbers.iter().map(|number| (number - origin) as f32));
+            values.push(numbers.iter().map(|number| (number - origin) as f32).collect());
             columns.push(Column { origin, ..Column::named(name) });
         } else {
             notes.push(format!(
@@ -91,8 +92,17 @@ pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
             ));
         }
     }
-    let values = Matrix::new(columns.len(), rows, values).transposed();
-    Ok(Dataset { notes, ..Dataset::new(source, Kind::Table, rows, columns, values) }.with_texts(texts))
+    Ok(Dataset { notes, ..Dataset::new(source, Kind::Table, rows, columns, ByColumn(values)) }
+        .with_texts(texts))
+}
+
+struct ByColumn(Vec<Vec<f32>>);
+
+impl Rows for ByColumn {
+    fn dense(&self, rows: Range<usize>) -> Result<Matrix> {
+        let values = self.0.iter().flat_map(|column| &column[rows.clone()]).copied().collect();
+        Ok(Matrix::new(self.0.len(), rows.len(), values).transposed())
+    }
 }
 
 fn column_reader(file: &Bytes, group: &RowGroupMetaData, at: usize) -> Reading<ColumnReader> {

@@ -8,10 +8,14 @@ use std::sync::Arc;
 use bytemuck::Pod;
 
 use super::reader::Reader;
+use crate::job::Job;
 use crate::{Error, Result};
 
 /// Compressed files are unpacked into memory.
 const MOST_UNPACKED_BYTES: u64 = if cfg!(target_arch = "wasm32") { 1 << 30 } else { 1 << 33 };
+
+/// Unpacked between two checkpoints.
+const PART_BYTES: u64 = 1 << 22;
 
 pub trait Bytes: Any + Send + Sync {
     fn size(&self) -> u64;
@@ -123,25 +127,24 @@ impl Source {
     }
 
     /// The same file, unpacked if it is gzipped.
-    pub fn unzipped(self) -> Result<Self> {
+    pub async fn unzipped(self, job: Job<'_>) -> Result<Self> {
         if self.len() < 2 || self.read(0..2)? != [0x1f, 0x8b] {
             return Ok(self);
         }
-        self.unpack(flate2::bufread::MultiGzDecoder::new(io::BufReader::with_capacity(
-            1 << 20,
-            self.reader(0),
-        )))
+        let packed = io::BufReader::with_capacity(1 << 20, self.reader(0));
+        self.unpack(flate2::bufread::MultiGzDecoder::new(packed), job).await
     }
 
     /// A file of the same name with what `packed` yields.
-    pub(super) fn unpack(&self, packed: impl Read) -> Result<Self> {
+    pub(super) async fn unpack(&self, mut packed: impl Read, job: Job<'_>) -> Result<Self> {
+        let damaged =
+            |error| self.error(format!("it is truncated or damaged, and cannot be unpacked ({error})."));
         let mut bytes = Vec::new();
-        let read = packed.take(MOST_UNPACKED_BYTES).read_to_end(&mut bytes);
-        read.map_err(|error| {
-            self.error(format!("it is truncated or damaged, and cannot be unpacked ({error})."))
-        })?;
-        if bytes.len() as u64 == MOST_UNPACKED_BYTES {
-            return Err(self.too_large());
+        while packed.by_ref().take(PART_BYTES).read_to_end(&mut bytes).map_err(damaged)? > 0 {
+            if bytes.len() as u64 >= MOST_UNPACKED_BYTES {
+                return Err(self.too_large());
+            }
+            job.checkpoint(0, 1).await?;
         }
         bytes.shrink_to_fit();
         Ok(Self::new(&self.name, bytes))

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::dataset::Rows;
+use crate::job::Job;
 use crate::{Matrix, Result};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -38,21 +39,29 @@ impl Sparse {
         sparse
     }
 
-    /// From (row, column, value) in any order. `entries` is called twice, and must hand over the same each time.
-    pub(super) fn from_entries(
-        rows: usize,
-        columns: usize,
-        mut entries: impl FnMut(&mut dyn FnMut(usize, u32, f32)) -> Result<()>,
+    /// From (row, column, value) in any order. `entries` is called twice for each of its `parts`, and must hand over
+    /// the same each time.
+    pub(super) async fn from_entries(
+        [rows, columns]: [usize; 2],
+        parts: impl ExactSizeIterator<Item = Range<usize>> + Clone,
+        entries: impl Fn(Range<usize>, &mut dyn FnMut(usize, u32, f32)) -> Result<()>,
+        job: Job<'_>,
     ) -> Result<Self> {
-        let mut starts = vec![0; rows + 1];
-        entries(&mut |row, _, _| starts[row + 1] += 1)?;
+        let (mut starts, count) = (vec![0; rows + 1], parts.len());
+        for (done, part) in parts.clone().enumerate() {
+            job.checkpoint(done, 2 * count).await?;
+            entries(part, &mut |row, _, _| starts[row + 1] += 1)?;
+        }
         (0..rows).for_each(|row| starts[row + 1] += starts[row]);
         let (mut next, mut indices, mut values) =
             (starts.clone(), vec![0; starts[rows]], vec![0.0; starts[rows]]);
-        entries(&mut |row, column, value| {
-            (indices[next[row]], values[next[row]]) = (column, value);
-            next[row] += 1;
-        })?;
+        for (done, part) in parts.enumerate() {
+            job.checkpoint(count + done, 2 * count).await?;
+            entries(part, &mut |row, column, value| {
+                (indices[next[row]], values[next[row]]) = (column, value);
+                next[row] += 1;
+            })?;
+        }
         Ok(Self { columns, starts, indices, values })
     }
 

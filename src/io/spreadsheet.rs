@@ -1,24 +1,63 @@
 //! Excel and OpenDocument workbooks. A sheet is read as the text table that it would be saved as.
 
-use calamine::{Data, DataType, Reader};
+use std::io::Cursor;
+
+use calamine::{Cell, Data, DataType, Range, Reader, Sheets, XlsxError};
 
 use super::{Dataset, Source, delimited};
 use crate::Result;
 use crate::job::Job;
 
-pub(super) async fn read(source: &Source, sheet: Option<&str>, job: Job<'_>) -> Result<Dataset> {
-    let mut book = calamine::open_workbook_auto_from_rs(std::io::Cursor::new(&source.read_all()?[..]))
-        .map(|mut book| book.worksheets())
+/// Cells between two checkpoints.
+const PART_CELLS: usize = 1 << 14;
+
+/// The sheets that hold cells.
+async fn sheets(source: &Source, job: Job<'_>) -> Result<Vec<(String, Range<Data>)>> {
+    let bytes = source.read_all()?;
+    let book = calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..]))
         .map_err(|_| source.error("it is not a workbook, or it is truncated. Unpack a zip archive first."))?;
+    // Only this format can be read cell by cell, and so be stopped.
+    let mut book = match book {
+        Sheets::Xlsx(book) => book,
+        mut other => return Ok(other.worksheets()),
+    };
+    let mut sheets = Vec::new();
+    for name in book.sheet_names() {
+        let damaged = |cause: String| source.error(format!("its sheet \"{name}\" cannot be read ({cause})."));
+        let (mut cells, mut reader) = match book.worksheet_cells_reader(&name) {
+            Err(XlsxError::NotAWorksheet(_)) => continue,
+            reader => (Vec::new(), reader.map_err(|error| damaged(error.to_string()))?),
+        };
+        let expected = reader.dimensions().len() as usize;
+        for seen in 0_usize.. {
+            let Some(cell) = reader.next_cell().map_err(|error| damaged(error.to_string()))? else { break };
+            if !cell.get_value().is_empty() {
+                cells.push(Cell::new(cell.get_position(), cell.get_value().clone().into()));
+            }
+            if seen.is_multiple_of(PART_CELLS) {
+                job.checkpoint(seen, expected).await?;
+            }
+        }
+        let cells = Range::from_sparse(cells).map_err(|error| damaged(error.to_string()))?;
+        sheets.push((name, cells));
+    }
+    Ok(sheets)
+}
+
+pub(super) async fn read(source: &Source, sheet: Option<&str>, job: Job<'_>) -> Result<Dataset> {
+    let mut book = sheets(source, job.part(0.0, 0.7)).await?;
     book.retain(|(_, cells)| !cells.is_empty());
-    let numbers = |cells: &calamine::Range<Data>| {
+    let numbers = |cells: &Range<Data>| {
         cells.used_cells().filter(|(.., cell)| cell.is_float() || cell.is_int()).count()
     };
     let best = book.iter().rev().max_by_key(|(name, cells)| (Some(name.as_str()) == sheet, numbers(cells)));
     let (name, cells) = best.ok_or(source.error("all its sheets are empty."))?;
 
     let mut text = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
-    for row in cells.rows() {
+    for (at, row) in cells.rows().enumerate() {
+        if at.is_multiple_of(PART_CELLS.div_ceil(row.len())) {
+            job.part(0.7, 0.9).checkpoint(at, cells.height()).await?;
+        }
         let fields = row.iter().map(|cell| match cell {
             // As a number, a date would be embedded.
             Data::DateTime(time) => {
@@ -31,7 +70,7 @@ pub(super) async fn read(source: &Source, sheet: Option<&str>, job: Job<'_>) -> 
     }
     let mut dataset = delimited::read(
         &Source::new(&source.name, text.into_inner().map_err(|error| source.error(error))?),
-        job,
+        job.part(0.9, 1.0),
     )
     .await?;
     if book.len() > 1 {

@@ -3,25 +3,27 @@
 use std::ops::Range;
 
 use super::course::{Course, Outcome};
+use super::halves::{self, Halves};
 use super::pupil::{Lesson, Loss, Pupil};
-use super::{INPUT_GAIN, Preset, Rule, Settings, Training};
+use super::{INPUT_GAIN, Method, Preset, Rule, Settings, Training};
 use crate::compute::cpu::squared_distance;
 use crate::compute::kernels::{Activation, ClusterPull, ClusterWeights, SquaredError};
 use crate::compute::{Buffer, Device};
 use crate::graph::Reduced;
-use crate::job::Job;
-use crate::nn::{Batches, EarlyStopping, Network, Shuffled};
+use crate::job::{Job, Within};
+use crate::nn::{Batches, EarlyStopping, Network, Pass, Shuffled};
 use crate::random::Random;
-use crate::{Matrix, Result};
+use crate::{Error, Matrix, Result};
 
 const MOST_VALIDATION_ROWS: usize = 2000;
 /// With fewer rows than this, all of them both train and validate.
 const FEWEST_ROWS_TO_SPLIT: usize = 200;
 
 pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'_>) -> Result<Rule> {
-    let mut autoencoder = Autoencoder::new(training.device, training.settings, space);
+    let job = job.phase("Training", 0.0, 1.0);
+    let mut autoencoder = Autoencoder::new(training.device, training.settings, space, job).await?;
     training.account = autoencoder.loss.plan.account();
-    let (epochs, job) = (0..autoencoder.loss.plan.epochs, job.phase("Training", 0.0, 1.0));
+    let epochs = 0..autoencoder.loss.plan.epochs;
     let (network, _) = autoencoder.train(&mut training.course(), epochs, job).await?;
     Ok(autoencoder.rule(network, None))
 }
@@ -78,7 +80,7 @@ impl Plan {
         )
     }
 
-    fn rate(&self, step: usize) -> f32 {
+    pub fn rate(&self, step: usize) -> f32 {
         let done = step as f32 / (self.epochs * self.steps_per_epoch) as f32;
         let share = ((step + 1) as f32 / 30.0).min(2.0 * (1.0 - done)).min(1.0);
         self.rate * if self.annealed { share } else { 1.0 }
@@ -90,13 +92,15 @@ pub(super) struct Reconstruction {
     /// DC-KMeans's further terms.
     pub clustering: Option<(ClusterWeights, Buffer)>,
     validation: Matrix,
+    /// Whether the pupil's batches are [`Halves`] of the plan's.
+    is_halved: bool,
 }
 
 pub(super) type Autoencoder<'a> = Lesson<'a, Reconstruction>;
 
 impl<'a> Autoencoder<'a> {
-    pub fn new(device: &'a Device, settings: &Settings, space: &Reduced) -> Self {
-        let inputs = space.rows.times(INPUT_GAIN);
+    pub async fn new(device: &'a Device, settings: &Settings, space: &Reduced, job: Job<'_>) -> Result<Self> {
+        let inputs = &space.rows;
         let mut random = Random::new(settings.seed.into(), "autoencoder");
         let mut rows: Vec<_> = (0..inputs.rows as u32).collect();
         random.shuffle(&mut rows);
@@ -109,19 +113,29 @@ impl<'a> Autoencoder<'a> {
         let encoder = Network::random(&widths, Activation::Relu, &mut random);
         widths.reverse();
         let network = encoder.then(Network::random(&widths, Activation::Relu, &mut random));
-        let batches = Batches::new(device, plan.batch, Shuffled::new(rows, settings.seed));
-        let validation = inputs.select_rows(held_out.iter().map(|&row| row as usize));
-        Self {
-            pupil: Pupil { code: plan.hidden.len() + 1, ..Pupil::new(device, &network, &inputs, batches) },
-            loss: Reconstruction { plan, clustering: None, validation },
-        }
+        // DC-KMeans's loss needs the whole batch at once.
+        let is_halved = settings.method == Method::Autoencoder
+            && !device.is_gpu()
+            && halves::is_worth_halving(&network, plan.batch);
+        let batches = Batches::new(
+            device,
+            if is_halved { plan.batch / 2 } else { plan.batch },
+            Shuffled::new(rows, settings.seed),
+        );
+        let validation = inputs.select_rows(held_out.iter().map(|&row| row as usize)).times(INPUT_GAIN);
+        let pupil = Pupil::new(device, &network, inputs, batches, job).await?;
+        Ok(Self {
+            pupil: Pupil { code: plan.hidden.len() + 1, ..pupil },
+            loss: Reconstruction { plan, clustering: None, validation, is_halved },
+        })
     }
 
     fn device(&self) -> &'a Device {
         self.pupil.trainer.pass.device
     }
 
-    /// Returns the network of the epoch with the least validation loss, and whether the user stopped.
+    /// Returns the network of the epoch with the least validation loss, and whether the user stopped. One who
+    /// stopped keeps the network that was in view.
     pub async fn train(
         &mut self,
         course: &mut Course<'_>,
@@ -130,32 +144,45 @@ impl<'a> Autoencoder<'a> {
     ) -> Result<(Network, bool)> {
         let per_epoch = self.loss.plan.steps_per_epoch;
         let phase = epochs.start * per_epoch..epochs.end * per_epoch;
-        let (mut stopping, mut stopped) = (EarlyStopping::new(self.loss.plan.patience), false);
+        let mut stopping = EarlyStopping::new(self.loss.plan.patience);
+        let mut pool = None;
+        if self.loss.is_halved {
+            pool = Some(halves::hire(&self.pupil.network().await?, self.pupil.batches.size, job));
+        }
         for start in phase.clone().step_by(per_epoch) {
-            let outcome = course.run(self, start..start + per_epoch, phase.clone(), job).await?;
-            stopped = outcome == Outcome::Stopped;
+            let (steps, phase) = (start..start + per_epoch, phase.clone());
+            let outcome = match &mut pool {
+                Some(pool) => course.run(&mut Halves { autoencoder: self, pool }, steps, phase, job).await?,
+                None => course.run(self, steps, phase, job).await?,
+            };
             if outcome == Outcome::Skipped {
                 continue;
             }
             let network = self.pupil.network().await?;
-            let loss = self.validate(&network).await?;
-            if !stopped && loss.is_finite() {
+            if outcome == Outcome::Stopped {
+                return Ok((network, true));
+            }
+            let loss = match self.validate(&network, Job::new(&Within(job))).await {
+                Err(Error::Stopped) => return Ok((network, true)),
+                loss => loss?,
+            };
+            if loss.is_finite() {
                 job.loss(start + per_epoch, None, Some(loss));
             }
-            if !stopping.offer(loss, network) || stopped {
+            if !stopping.offer(loss, network) {
                 break;
             }
         }
         match stopping.into_best() {
-            Some(best) => Ok((best, stopped)),
-            None => Ok((self.pupil.network().await?, stopped)),
+            Some(best) => Ok((best, false)),
+            None => Ok((self.pupil.network().await?, false)),
         }
     }
 
-    async fn validate(&self, network: &Network) -> Result<f32> {
+    async fn validate(&self, network: &Network, job: Job<'_>) -> Result<f32> {
         let (encoder, decoder) = self.split(network.clone());
-        let codes = encoder.apply(self.device(), &self.loss.validation).await?;
-        let decoded = decoder.apply(self.device(), &codes).await?;
+        let codes = encoder.apply(self.device(), &self.loss.validation, job).await?;
+        let decoded = decoder.apply(self.device(), &codes, job).await?;
         let mut loss = squared_distance(&decoded.values, &self.loss.validation.values)
             / INPUT_GAIN.powi(2)
             / codes.rows as f32;
@@ -177,7 +204,7 @@ impl<'a> Autoencoder<'a> {
 
     /// The codes that `network` gives the preview's rows.
     pub async fn codes(&self, network: &Network) -> Result<Matrix> {
-        self.split(network.clone()).0.apply(self.device(), &self.pupil.preview.1).await
+        self.split(network.clone()).0.apply(self.device(), &self.pupil.preview.1, Job::unwatched()).await
     }
 
     pub fn rule(&self, network: Network, centres: Option<Matrix>) -> Rule {
@@ -187,19 +214,19 @@ impl<'a> Autoencoder<'a> {
     }
 }
 
+/// Adds each row's squared error to `losses`, and leaves its gradient at the output.
+pub(super) fn add_error(pass: &Pass, losses: &Buffer) {
+    let (output, gradient) = (&pass.output(), &pass.gradient(pass.all().end));
+    let (columns, weight) = (output.len() / pass.rows, INPUT_GAIN.powi(-2));
+    pass.device.run(SquaredError { columns, weight, output, wanted: &pass.values(0), gradient, losses });
+}
+
 impl Loss for Reconstruction {
     fn teach(&self, pupil: &mut Pupil, step: usize, caution: f32) {
         let (code, end) = (pupil.code, 2 * pupil.code);
         pupil.forward(step, end);
         let (pass, losses) = (&pupil.trainer.pass, &pupil.losses);
-        pass.device.run(SquaredError {
-            columns: pupil.table.columns,
-            weight: INPUT_GAIN.powi(-2),
-            output: &pass.output(),
-            wanted: &pass.values(0),
-            gradient: &pass.gradient(end),
-            losses,
-        });
+        add_error(pass, losses);
         if let Some((weights, centres)) = &self.clustering {
             pass.backward(code..end);
             let (codes, gradient) = (&pass.values(code), &pass.gradient(code));

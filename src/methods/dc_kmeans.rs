@@ -21,7 +21,8 @@ const WARM_UP: f32 = 0.25;
 pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'_>) -> Result<Rule> {
     let (device, settings) = (training.device, training.settings);
     let clusters = settings.clusters.unwrap_or(CLUSTERS).min(space.rows.rows);
-    let mut autoencoder = Autoencoder::new(device, settings, space);
+    let mut autoencoder =
+        Autoencoder::new(device, settings, space, job.phase("Warming up", 0.0, 0.0)).await?;
     training.account = format!(
         "{clusters} clusters pulling with a weight of {PULL}, and {}",
         autoencoder.loss.plan.account()

@@ -58,18 +58,17 @@ impl Half {
 }
 
 /// A helper's side of [`Duet`].
-pub(super) async fn assist(line: &dyn Line, lesson: Lesson<'_, impl Loss>) -> Option<()> {
-    let lesson = std::cell::RefCell::new(lesson);
-    pool::serve(line, async |half: &Half| Ok(half.run(&mut lesson.borrow_mut()))).await
+pub(super) async fn assist(line: &dyn Line, mut lesson: Lesson<'_, impl Loss>) -> Option<()> {
+    pool::serve(line, async |half: &Half| Ok(half.run(&mut lesson))).await
 }
 
 impl<'a, L: Loss> Duet<'a, L> {
     /// `make` gives a new lesson each time. A helper in `pool` must have made the same.
-    pub fn new(make: impl Fn() -> Lesson<'a, L>, pool: Pool<'a>) -> Self {
-        let lesson = make();
+    pub async fn new(make: impl AsyncFn() -> Result<Lesson<'a, L>>, pool: Pool<'a>) -> Result<Self> {
+        let lesson = make().await?;
         assert!(!lesson.pupil.trainer.pass.device.is_gpu());
-        let second = (rayon::current_num_threads() > 1).then(make);
-        Self { lesson, second, pool, losses: Device::cpu().zeros(1) }
+        let second = if rayon::current_num_threads() > 1 { Some(make().await?) } else { None };
+        Ok(Self { lesson, second, pool, losses: Device::cpu().zeros(1) })
     }
 
     async fn round(&mut self, steps: Range<usize>, caution: f32) {

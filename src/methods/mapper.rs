@@ -4,7 +4,7 @@ use super::Familiar;
 use super::landmarks::Landmarks;
 use crate::compute::Device;
 use crate::graph::{Basis, Reduced, kmeans};
-use crate::job::Job;
+use crate::job::{self, Job, Within};
 use crate::nn::Network;
 use crate::{Error, Matrix, Result, Tensors};
 
@@ -68,15 +68,14 @@ impl Mapper {
     ) -> Result<Placement> {
         let Reduced { rows, residuals, .. } = space;
         let (mut all, size) = (Placement::default(), (PART_VALUES / rows.columns.max(64)).max(256));
-        for start in (0..rows.rows).step_by(size) {
-            job.checkpoint(start, rows.rows).await?;
-            let part = start..rows.rows.min(start + size);
+        for part in job::parts(rows.rows, size) {
+            job.checkpoint(part.start, rows.rows).await?;
             all.append(
                 self.place_reduced(
                     device,
                     &rows.select_rows(part.clone()),
                     &residuals[part],
-                    Job::unwatched(),
+                    Job::new(&Within(job)),
                 )
                 .await?,
             );
@@ -92,7 +91,7 @@ impl Mapper {
         job: Job<'_>,
     ) -> Result<Placement> {
         let positions = match &self.rule {
-            Rule::Network { encoder, .. } => encoder.apply(device, reduced).await?,
+            Rule::Network { encoder, .. } => encoder.apply(device, reduced, job).await?,
             Rule::Landmarks(landmarks) => landmarks.place(device, reduced, job).await?,
         };
         if !positions.is_finite() {
@@ -131,9 +130,12 @@ impl Mapper {
     pub async fn decode(&self, position: [f32; 2]) -> Result<Vec<f32>> {
         let decoder =
             self.decoder().ok_or(Error::input("Only an autoencoder can decode a place on its map."))?;
-        Ok(self
-            .basis
-            .restore(&decoder.apply(&Device::cpu(), &Matrix::new(1, 2, position.into())).await?.values))
+        Ok(self.basis.restore(
+            &decoder
+                .apply(&Device::cpu(), &Matrix::new(1, 2, position.into()), Job::unwatched())
+                .await?
+                .values,
+        ))
     }
 
     pub fn to_tensors(&self) -> Tensors {

@@ -5,6 +5,7 @@ mod course;
 mod dc_kmeans;
 mod duet;
 mod familiar;
+mod halves;
 mod landmarks;
 mod mapper;
 mod neural_sne;
@@ -14,14 +15,14 @@ mod pupil;
 mod salient_sne;
 mod settings;
 mod tsne;
-
 mod umap;
 
 use std::rc::Rc;
 
 pub use course::Checkpoint;
+pub use halves::assist as assist_with_half;
 pub use mapper::{Mapper, Placement};
-pub use neural_sne::assist;
+pub use neural_sne::assist as assist_in_duet;
 pub use settings::{Method, Metric, Preset, Settings};
 pub use umap::curve as umap_curve;
 

@@ -68,17 +68,17 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
         rate,
         balance,
     };
-    let (make, job) =
-        (|| plan.lesson(device, &space.rows, &space.residuals, &neighbours), job.phase("Training", 0.2, 1.0));
+    let job = job.phase("Training", 0.2, 1.0);
+    let make = async || plan.lesson(device, &space.rows, &space.residuals, &neighbours, job).await;
     if device.is_gpu() || !plan.suits_a_duet() {
-        let mut lesson = make();
+        let mut lesson = make().await?;
         training.course().run(&mut lesson, 0..steps, 0..steps, job).await?;
         return lesson.rule().await;
     }
     training.account += ", shared between two copies that were merged at intervals";
     let mut pool = Pool::for_two(job);
-    pool.hire(Errand::Train, &[], || (&plan, &space.rows, Raw(space.residuals.clone()), &*neighbours));
-    let mut duet = Duet::new(make, pool);
+    pool.hire(Errand::TrainInDuet, &[], || (&plan, &space.rows, Raw(space.residuals.clone()), &*neighbours));
+    let mut duet = Duet::new(make, pool).await?;
     training.course().run(&mut duet, 0..steps, 0..steps, job).await?;
     duet.lesson.rule().await
 }
@@ -86,7 +86,9 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
 /// A helper's side of the training.
 pub async fn assist(line: &dyn Line) -> Option<()> {
     let (plan, rows, Raw(residuals), neighbours): (Plan, _, _, _) = pool::receive(line).await?;
-    duet::assist(line, plan.lesson(&Device::cpu(), &rows, &residuals, &neighbours)).await
+    let device = Device::cpu();
+    duet::assist(line, plan.lesson(&device, &rows, &residuals, &neighbours, Job::unwatched()).await.ok()?)
+        .await
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,13 +107,14 @@ impl Plan {
         self.steps >= FEWEST_DUET_STEPS && weights.saturating_mul(self.batch) <= MOST_DUET_WORK
     }
 
-    fn lesson<'a>(
+    async fn lesson<'a>(
         &'a self,
         device: &'a Device,
         rows: &Matrix,
         residuals: &[f32],
         neighbours: &'a Neighbours,
-    ) -> Lesson<'a, PairLoss<'a>> {
+        job: Job<'_>,
+    ) -> Result<Lesson<'a, PairLoss<'a>>> {
         // The more rows, the finer their neighbourhoods, and the more exaggeration it takes to hold clusters together.
         let exaggeration = (rows.rows as f32 / 17_000.0).powf(0.4).clamp(1.0, 2.5);
         let schedule = move |step: usize| {
@@ -131,6 +134,7 @@ impl Plan {
         let mut random = Random::new(self.seed.into(), "neural-sne");
         let network = Network::random(&self.widths, Activation::Silu, &mut random).scaled(FIRST_GAIN, 1.0);
         let pairs = Pairs { neighbours, chances: None, key: random.bits() };
-        Lesson::on_pairs(device, rows, residuals, &network, pairs, self.batch, Box::new(schedule))
+        Lesson::on_pairs(device, (rows, residuals), &network, pairs, self.batch, Box::new(schedule), job)
+            .await
     }
 }

@@ -7,6 +7,7 @@ use crate::compute::kernels::{
 };
 use crate::compute::{Buffer, Device};
 use crate::graph::Neighbours;
+use crate::job::Job;
 use crate::nn::{Batches, Draw, Network};
 use crate::random::draw;
 use crate::{Matrix, Result};
@@ -49,20 +50,21 @@ pub(super) struct PairLoss<'a> {
 }
 
 impl<'a> Lesson<'a, PairLoss<'a>> {
-    pub fn on_pairs(
+    pub async fn on_pairs(
         device: &'a Device,
-        rows: &Matrix,
-        residuals: &[f32],
+        (inputs, residuals): (&Matrix, &[f32]),
         network: &Network,
         pairs: Pairs<'a>,
         batch: usize,
         schedule: Schedule<'a>,
-    ) -> Self {
-        let (inputs, count) = (rows.times(INPUT_GAIN), batch.next_multiple_of(PAIR_MULTIPLE));
+        job: Job<'_>,
+    ) -> Result<Self> {
+        let count = batch.next_multiple_of(PAIR_MULTIPLE);
         // What the components leave out of two rows is nearly at right angles, so its squares add to a distance.
         let rows = inputs.iter_rows().zip(residuals);
         let squares = rows.map(|(row, residual)| {
-            row.iter().map(|value| value * value).sum::<f32>() + (INPUT_GAIN * residual).powi(2)
+            row.iter().map(|value| (INPUT_GAIN * value).powi(2)).sum::<f32>()
+                + (INPUT_GAIN * residual).powi(2)
         });
         let loss = PairLoss {
             schedule,
@@ -70,7 +72,8 @@ impl<'a> Lesson<'a, PairLoss<'a>> {
             distances: device.zeros(count * count),
             surveys: device.zeros(count),
         };
-        Self { pupil: Pupil::new(device, network, &inputs, Batches::new(device, 2 * count, pairs)), loss }
+        let batches = Batches::new(device, 2 * count, pairs);
+        Ok(Self { pupil: Pupil::new(device, network, inputs, batches, job).await?, loss })
     }
 
     pub async fn rule(&self) -> Result<Rule> {

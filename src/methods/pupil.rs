@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use super::INPUT_GAIN;
 use super::course::Exercise;
 use crate::compute::{Buffer, Device, Table};
+use crate::job::Job;
 use crate::nn::{Batches, Network, Trainer};
 use crate::random::Random;
 use crate::{Matrix, Result};
@@ -24,17 +26,27 @@ pub(super) struct Pupil<'a> {
 }
 
 impl<'a> Pupil<'a> {
-    pub fn new(device: &'a Device, network: &Network, inputs: &Matrix, batches: Batches<'a>) -> Self {
+    /// The network sees `inputs` times [`INPUT_GAIN`].
+    pub async fn new(
+        device: &'a Device,
+        network: &Network,
+        inputs: &Matrix,
+        batches: Batches<'a>,
+        job: Job<'_>,
+    ) -> Result<Self> {
         let shown =
             Random::new(0, "preview").sample(inputs.rows, PREVIEW_ROWS.min(2_000_000 / inputs.columns));
-        Self {
+        Ok(Self {
             trainer: Trainer::new(device, network, batches.size),
-            table: Table::upload(device, inputs),
+            table: Table::upload(device, inputs, INPUT_GAIN, job).await?,
             losses: device.zeros(batches.size),
             code: network.layers.len(),
-            preview: (shown.iter().map(|&row| row as u32).collect(), inputs.select_rows(shown)),
+            preview: (
+                shown.iter().map(|&row| row as u32).collect(),
+                inputs.select_rows(shown).times(INPUT_GAIN),
+            ),
             batches,
-        }
+        })
     }
 
     /// Takes a step's batch up to `level`, and returns where its rows' numbers start among the batches' indices.
@@ -87,6 +99,9 @@ impl<L: Loss> Exercise for Lesson<'_, L> {
 
     async fn preview(&self) -> Result<(Vec<u32>, Matrix)> {
         let (pass, (rows, values)) = (&self.pupil.trainer.pass, &self.pupil.preview);
-        Ok((rows.clone(), pass.download(0..self.pupil.code).await?.apply(pass.device, values).await?))
+        Ok((
+            rows.clone(),
+            pass.download(0..self.pupil.code).await?.apply(pass.device, values, Job::unwatched()).await?,
+        ))
     }
 }

@@ -71,13 +71,13 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     let network =
         classifier.then(Network::random(&[classes, 2], Activation::Linear, &mut random).scaled(1.0, 0.1));
     let batches = Batches::new(device, BATCH, Shuffled::new(labelled, settings.seed));
+    let learning = job.phase("Learning the classes", 0.0, 0.25);
     let mut lesson = Lesson {
-        pupil: Pupil::new(device, &network, &space.rows.times(INPUT_GAIN), batches),
+        pupil: Pupil::new(device, &network, &space.rows, batches, learning).await?,
         loss: Classifying { labels: device.upload(&labels), classes, rate },
     };
     let mut course = training.course();
-    let outcome =
-        course.run(&mut lesson, 0..first, 0..first, job.phase("Learning the classes", 0.0, 0.25)).await?;
+    let outcome = course.run(&mut lesson, 0..first, 0..first, learning).await?;
     let mut network = lesson.pupil.network().await?;
     let so_far =
         Rule::Network { encoder: network.clone().scaled(INPUT_GAIN, 1.0), decoder: None, centres: None };
@@ -101,11 +101,13 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
         (TUNING_HASTE * rate * ((step - first + 1) as f32 / 50.0).min(2.0 * (1.0 - done)).min(1.0), weights)
     };
     let pairs = Pairs { neighbours: &neighbours, chances: Some(&chances), key: random.bits() };
-    let (mut exercise, steps) = (
-        Lesson::on_pairs(device, &space.rows, &space.residuals, &network, pairs, batch, Box::new(schedule)),
-        first..first + second,
-    );
-    course.run(&mut exercise, steps.clone(), steps, job.phase("Tuning the map", 0.55, 1.0)).await?;
+    let (rows, tuning) = ((&space.rows, &space.residuals[..]), job.phase("Tuning the map", 0.55, 1.0));
+    let mut exercise =
+        match Lesson::on_pairs(device, rows, &network, pairs, batch, Box::new(schedule), tuning).await {
+            Err(Error::Stopped) => return Ok(so_far),
+            exercise => exercise?,
+        };
+    course.run(&mut exercise, first..first + second, first..first + second, tuning).await?;
     exercise.rule().await
 }
 
@@ -118,7 +120,8 @@ async fn join(
     job: Job<'_>,
 ) -> Result<(Neighbours, Vec<f32>)> {
     let classifier = Network { layers: network.layers[..network.layers.len() - 1].to_vec() };
-    let mut beliefs = classifier.scaled(INPUT_GAIN, 1.0).apply(device, &space.rows).await?;
+    let mut beliefs =
+        classifier.scaled(INPUT_GAIN, 1.0).apply(device, &space.rows, job.part(0.0, 0.0)).await?;
     for row in beliefs.values.chunks_exact_mut(beliefs.columns) {
         let largest = row.iter().copied().fold(f32::MIN, f32::max);
         row.iter_mut().for_each(|logit| *logit = (*logit - largest).max(-20.0).exp());

@@ -24,8 +24,10 @@ pub(super) async fn fit(training: &mut Training<'_>, space: &Reduced, job: Job<'
     let perplexity = perplexity(settings, rows);
     let neighbours = training.neighbours((3.0 * perplexity) as usize, job.part(0.0, 0.2)).await?;
     let calibrating = job.phase("Calibrating affinities", 0.2, 0.23);
-    let weights = affinities(device, &neighbours, Falloff::Perplexity(perplexity), calibrating).await?;
-    let graph = Graph::symmetric(&neighbours, &weights, |a, b| (a + b) / (2 * rows) as f32);
+    let weights =
+        affinities(device, &neighbours, Falloff::Perplexity(perplexity), calibrating.part(0.0, 0.5)).await?;
+    let join = |a, b| (a + b) / (2 * rows) as f32;
+    let graph = Graph::symmetric(&neighbours, &weights, join, calibrating.part(0.5, 1.0)).await?;
     let start: Vec<_> =
         pca::start(training, space).await?.as_flattened().iter().map(|value| 1e-4 * value).collect();
     let iterations = settings.epochs.unwrap_or(match settings.preset {

@@ -4,7 +4,8 @@
 use crate::compute::{Buffer, Device, Table};
 use crate::random::Random;
 
-const STEPS_PER_UPLOAD: usize = 64;
+/// An upload ends a GPU's submit. On the CPU it costs nothing, and a duet skips steps.
+const GPU_STEPS_PER_UPLOAD: usize = 64;
 
 /// Chooses a step's rows. The choice depends on the step alone, so that training can resume anywhere.
 pub trait Draw {
@@ -20,20 +21,22 @@ pub struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     pub fn new(device: &Device, size: usize, draw: impl Draw + 'a) -> Self {
-        Self { draw: Box::new(draw), size, indices: device.zeros(size * STEPS_PER_UPLOAD), uploaded: None }
+        let steps = if device.is_gpu() { GPU_STEPS_PER_UPLOAD } else { 1 };
+        Self { draw: Box::new(draw), size, indices: device.zeros(size * steps), uploaded: None }
     }
 
     /// Copies the step's rows to `output`, and returns where their numbers start in `indices`.
     pub fn gather(&mut self, device: &Device, table: &Table, step: usize, output: &Buffer) -> usize {
-        let upload = step / STEPS_PER_UPLOAD;
+        let steps = self.indices.len() / self.size;
+        let upload = step / steps;
         if self.uploaded.replace(upload) != Some(upload) {
             let mut rows = vec![0; self.indices.len()];
-            for (rows, step) in rows.chunks_exact_mut(self.size).zip(upload * STEPS_PER_UPLOAD..) {
+            for (rows, step) in rows.chunks_exact_mut(self.size).zip(upload * steps..) {
                 self.draw.draw(step, rows);
             }
             device.write(&self.indices, 0, &rows);
         }
-        let start = step % STEPS_PER_UPLOAD * self.size;
+        let start = step % steps * self.size;
         table.gather(device, &self.indices, start, self.size, output);
         start
     }

@@ -3,6 +3,7 @@
 use super::Pass;
 use crate::compute::Device;
 use crate::compute::kernels::Activation;
+use crate::job::Job;
 use crate::random::Random;
 use crate::{Error, Matrix, Result, Tensors};
 
@@ -67,7 +68,7 @@ impl Network {
     }
 
     /// A row gets the same bits whatever its companions.
-    pub async fn apply(&self, device: &Device, rows: &Matrix) -> Result<Matrix> {
+    pub async fn apply(&self, device: &Device, rows: &Matrix, job: Job<'_>) -> Result<Matrix> {
         let units = self.inputs() + self.layers.iter().map(Layer::outputs).sum::<usize>();
         let part_values = if device.is_gpu() { 1 << 23 } else { 1 << 18 };
         // Parts of one size, since each costs as much as a full one.
@@ -76,6 +77,7 @@ impl Network {
         let pass = Pass::forward_only(device, self, part_rows);
         let mut pending = Vec::new();
         for part in rows.values.chunks(part_rows * rows.columns) {
+            job.checkpoint(pending.len(), parts).await?;
             let count = part.len() / rows.columns;
             device.write(&pass.values(0), 0, part);
             pass.forward(pass.all());

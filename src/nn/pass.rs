@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Layer, Network};
+use crate::compute::cpu::Store;
 use crate::compute::kernels::{Activation, DenseBackward, DenseForward, Level, MOST_STACKED, Stack};
 use crate::compute::{Buffer, Device, PART_ALIGNMENT};
 use crate::{Matrix, Result};
@@ -13,7 +14,7 @@ const WIDEST_STACKED: usize = 128;
 pub struct Pass<'a> {
     pub device: &'a Device,
     pub weights: Buffer,
-    rows: usize,
+    pub rows: usize,
     levels: Vec<Level>,
     pub(super) values: Buffer,
     /// The loss's gradient by each of `values`, before its activation.
@@ -85,6 +86,15 @@ impl<'a> Pass<'a> {
         {
             self.device.run(DenseBackward { stack, weights, slopes, gradients });
         }
+    }
+
+    /// On the CPU, after [`Self::backward`]: the loss's gradient by each of the weights.
+    pub fn weight_gradient(&self) -> Vec<f32> {
+        let (stack, mut gradient) =
+            (Stack { rows: self.rows, levels: &self.levels }, vec![0.0; self.weights.len()]);
+        let (values, gradients) = (self.values.host(), self.gradients.host());
+        stack.weight_gradients(&values, &gradients, &Store { accumulate: false }, [&mut gradient]);
+        gradient
     }
 
     /// The present weights of some layers.

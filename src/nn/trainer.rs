@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Network, Pass};
+use crate::compute::cpu::with_simd;
 use crate::compute::kernels::{AdamStep, DenseUpdate};
 use crate::compute::{Buffer, Device};
 
@@ -71,17 +72,28 @@ impl<'a> Trainer<'a> {
     /// that level has been carried back already.
     pub fn descend(&mut self, level: usize, layers: Range<usize>, rate: f32) {
         self.pass.backward(1..level);
+        let step = self.next_step(rate);
+        let (Pass { device, weights, values, gradients, .. }, moments) = (&self.pass, &self.moments);
+        for stack in self.pass.stacks(layers, |_| false) {
+            device.run(DenseUpdate { stack, step, values, gradients, weights, moments });
+        }
+    }
+
+    /// On the CPU: steps all weights against a gradient like [`Pass::weight_gradient`].
+    pub fn descend_along(&mut self, gradient: &[f32], rate: f32) {
+        let step = self.next_step(rate);
+        let mut learnt = self.learnt().map(Buffer::host_mut);
+        with_simd!(_ => step.apply(gradient, learnt.each_mut().map(|values| &mut values[..])));
+    }
+
+    fn next_step(&mut self, rate: f32) -> AdamStep {
         self.steps = self.steps.saturating_add(1);
         let [first, second] = [FIRST_DECAY, SECOND_DECAY].map(|decay| 1.0 - decay.powi(self.steps));
-        let step = AdamStep {
+        AdamStep {
             rate: rate * second.sqrt() / first,
             first_decay: FIRST_DECAY,
             second_decay: SECOND_DECAY,
             epsilon: EPSILON * second.sqrt(),
-        };
-        let (Pass { device, weights, values, gradients, .. }, moments) = (&self.pass, &self.moments);
-        for stack in self.pass.stacks(layers, |_| false) {
-            device.run(DenseUpdate { stack, step, values, gradients, weights, moments });
         }
     }
 }

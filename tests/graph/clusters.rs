@@ -12,7 +12,7 @@ use crate::support::blobs;
 
 fn graph(rows: &Matrix, k: usize) -> Graph {
     let neighbours = block_on(Neighbours::find(&Device::cpu(), rows, None, k, Job::unwatched())).unwrap();
-    Graph::symmetric(&neighbours, &vec![1.0; rows.rows * k], f32::max)
+    block_on(Graph::symmetric(&neighbours, &vec![1.0; rows.rows * k], f32::max, Job::unwatched())).unwrap()
 }
 
 #[test]

@@ -1,8 +1,10 @@
 use lowland::Matrix;
 use lowland::compute::kernels::{Activation, Factor, Product};
 use lowland::compute::{Device, Table, cpu};
+use lowland::job::Job;
 use lowland::nn::{Network, Trainer};
 use lowland::random::Random;
+use pollster::block_on;
 
 use crate::support::{assert_close, gpu, noise, read};
 
@@ -118,7 +120,8 @@ fn batches_are_gathered_across_shards() {
     let wanted = [3, 49, 0, 16, 15, 16, 32];
     for device in [Device::cpu(), gpu()] {
         let output = device.zeros(6 * 7);
-        Table::in_shards_of(&device, &data, 16).gather(&device, &device.upload(&wanted), 1, 6, &output);
+        let table = block_on(Table::in_shards_of(&device, &data, 1.0, 16, Job::unwatched())).unwrap();
+        table.gather(&device, &device.upload(&wanted), 1, 6, &output);
         assert_eq!(
             read(&device, &output),
             data.select_rows(wanted[1..].iter().map(|&row| row as usize)).values
@@ -132,7 +135,8 @@ fn a_dispatch_may_exceed_one_dimension_of_the_grid() {
     let data = noise(3, 256, 1);
     let wanted: Vec<u32> = (0..count).map(|at| at as u32 % 3).collect();
     let output = device.zeros(count * 256);
-    Table::upload(&device, &data).gather(&device, &device.upload(&wanted), 0, count, &output);
+    let table = block_on(Table::upload(&device, &data, 1.0, Job::unwatched())).unwrap();
+    table.gather(&device, &device.upload(&wanted), 0, count, &output);
     assert!(read(&device, &output) == data.select_rows((0..count).map(|at| at % 3)).values);
 }
 

@@ -55,6 +55,19 @@ fn every_method_runs_on_the_gpu_repeats_exactly_and_moves_to_the_cpu() {
 }
 
 #[test]
+fn a_batch_that_the_cpu_halves_takes_the_steps_of_the_gpus_whole_one() {
+    let (data, cpu) = (blobs(568, 6, 3, 1), Device::cpu());
+    let map = |device: &Device, epochs| {
+        let (layers, batch) = (Some(vec![256, 256]), Some(512));
+        let settings = Settings { layers, batch, epochs: Some(epochs), ..quick(Method::Autoencoder) };
+        place(&cpu, &fit(device, &data, &settings).unwrap(), &data).positions.into_flattened()
+    };
+    let halved = map(&cpu, 3);
+    assert_close(&halved, &map(&gpu(), 3), 1e-3);
+    assert!(halved.iter().zip(map(&cpu, 2)).any(|(later, earlier)| (later - earlier).abs() > 1e-2));
+}
+
+#[test]
 fn one_seed_repeats_at_any_thread_count_and_another_differs() {
     let data = blobs(3300, 20, 5, 1);
     for method in Method::ALL {

@@ -9,6 +9,7 @@ mod pool;
 mod reading;
 mod real_data;
 mod single_cell;
+mod stopping;
 #[path = "../support/mod.rs"]
 mod support;
 mod tables;
@@ -21,7 +22,8 @@ use lowland::job::Job;
 use lowland::{Matrix, Result};
 
 fn read(name: &str, bytes: impl Into<Vec<u8>>) -> Result<Dataset> {
-    pollster::block_on(io::read(&Source::new(name, bytes.into()).unzipped()?, None, &[], Job::unwatched()))
+    let source = pollster::block_on(Source::new(name, bytes.into()).unzipped(Job::unwatched()))?;
+    pollster::block_on(io::read(&source, None, &[], Job::unwatched()))
 }
 
 fn values(dataset: &Dataset) -> Matrix {

@@ -12,10 +12,10 @@ use lowland::compute::Backend;
 use lowland::engine::{Command, Engine, Event, Input, Reply, Role, Shell, Task, assist};
 use lowland::io::{Bytes, Source};
 use lowland::job::{Job, Monitor};
-use lowland::methods::Settings;
+use lowland::methods::{Method, Settings};
 use lowland::pool::{Errand, Line, Pool, receive, serve};
 use lowland::prep::Adjustments;
-use lowland::random::Random;
+use lowland::random::{Random, mix};
 use lowland::{Error, Result};
 use pollster::block_on;
 
@@ -157,9 +157,23 @@ fn a_duet_gives_one_map_alone_on_two_threads_and_with_a_helper() {
         Trial { threads, helpers, settings: settings.clone(), fit_rows: 160 }.run(&files).unwrap()
     };
     let ((alone, _), (helped, errands)) = (run(1, 0), run(1, 1));
-    assert_eq!(errands, [Errand::Train as u8]);
+    assert_eq!(errands, [Errand::TrainInDuet as u8]);
     assert!(helped == alone && run(2, 0).0 == alone);
     assert_eq!(purity(alone.0.as_chunks().0, |row| row % 4), 1.0);
+}
+
+#[test]
+fn a_halved_batch_gives_one_map_with_a_helper_or_without() {
+    let files = [Source::new("rows.npy", npy(&blobs(600, 5, 4, 1)))];
+    let run = |helpers| {
+        let (layers, method) = (Some(vec![256, 256]), Method::Autoencoder);
+        let settings = Settings { method, epochs: Some(12), batch: Some(512), layers, ..Settings::default() };
+        Trial { threads: 1, helpers, settings, fit_rows: 600 }.run(&files).unwrap()
+    };
+    let (helped, errands) = run(1);
+    assert!(errands.contains(&(Errand::TrainOnHalf as u8)));
+    assert!(helped == run(0).0);
+    assert_eq!(purity(helped.0.as_chunks().0, |row| row % 4), 1.0);
 }
 
 /// A shell with real helpers, which counts the errands that they answered a part of.
@@ -252,13 +266,28 @@ fn helpers_change_no_bit_of_a_tables_map_or_scores() {
     let text = csv(&header, &noise(9000, 160, 1), |row| format!("kind {}", row % 3));
     let files = [Source::new("table.csv", text.clone().into_bytes())];
     let (helped, errands) = analyse(&files, 2, 9000).unwrap();
-    assert_eq!(errands, [Errand::Parse, Errand::Search, Errand::Score].map(|errand| errand as u8));
+    assert_eq!(errands, [Errand::ParseTable, Errand::Search, Errand::Score].map(|errand| errand as u8));
     assert!(helped == analyse(&files, 0, 9000).unwrap().0);
 
     let mut lines: Vec<_> = text.lines().collect();
     (lines[2500], lines[4000]) = ("1,2", "3,4");
     let damaged = [Source::new("table.csv", lines.join("\n").into_bytes())];
     assert_says(analyse(&damaged, 2, 9000).unwrap_err(), "line 2501 has 2 cells");
+}
+
+#[test]
+fn helpers_change_no_bit_of_a_10x_matrixs_map() {
+    let entries = (0..400 * 400).map(|at| format!("{} {} {:<90}\n", at % 400 + 1, at / 400 + 1, mix(at) % 9));
+    let matrix = format!(
+        "%%MatrixMarket matrix coordinate integer general\n400 400 160000\n{}",
+        entries.collect::<String>()
+    );
+    let list: String = (0..400).map(|at| format!("n{at}\n")).collect();
+    let files = [("matrix.mtx", matrix), ("genes.tsv", list.clone()), ("barcodes.tsv", list)]
+        .map(|(name, text)| Source::new(name, text.into_bytes()));
+    let (helped, errands) = analyse(&files, 2, 400).unwrap();
+    assert!(errands.contains(&(Errand::ParseEntries as u8)));
+    assert!(helped == analyse(&files, 0, 400).unwrap().0);
 }
 
 #[test]

@@ -41,14 +41,32 @@ impl Kernel for DenseUpdate<'_> {
     }
 
     fn run_on_cpu(&self) {
-        let (rows, values, gradients) = (self.stack.rows, self.values.host(), self.gradients.host());
+        let (values, gradients) = (self.values.host(), self.gradients.host());
         let mut state = [self.weights, &self.moments[0], &self.moments[1]].map(Buffer::host_mut);
-        for (below, above) in self.stack.layers() {
+        self.stack.weight_gradients(
+            &values,
+            &gradients,
+            &self.step,
+            state.each_mut().map(|all| &mut all[..]),
+        );
+    }
+}
+
+impl Stack<'_> {
+    /// Hands the gradient by each layer's weights to `sink`. `outputs` are laid out as the weights are.
+    pub fn weight_gradients<const N: usize>(
+        self,
+        values: &[f32],
+        gradients: &[f32],
+        sink: &impl Sink<N>,
+        mut outputs: [&mut [f32]; N],
+    ) {
+        for (below, above) in self.layers() {
             multiply(
-                View::new(&values[below.values..], rows, below.width).transposed().above_ones(),
-                View::new(&gradients[above.values..], rows, above.width),
-                &self.step,
-                state.each_mut().map(|all| &mut all[above.weights..]),
+                View::new(&values[below.values..], self.rows, below.width).transposed().above_ones(),
+                View::new(&gradients[above.values..], self.rows, above.width),
+                sink,
+                outputs.each_mut().map(|all| &mut all[above.weights..]),
             );
         }
     }
@@ -56,14 +74,19 @@ impl Kernel for DenseUpdate<'_> {
 
 impl Sink<3> for AdamStep {
     #[inline(always)]
-    fn take<S: Simd>(&self, _: S, segment: Segment, [weights, firsts, seconds]: [&mut [f32]; 3]) {
+    fn take<S: Simd>(&self, _: S, segment: Segment, learnt: [&mut [f32]; 3]) {
+        self.apply(segment.sums, learnt);
+    }
+}
+
+impl AdamStep {
+    #[inline(always)]
+    pub fn apply(&self, gradients: &[f32], [weights, firsts, seconds]: [&mut [f32]; 3]) {
         // The moments of a dead unit decay into subnormal numbers, which are very slow on many processors.
         let flush = |value: f32, least: f32| if value.abs() < least { 0.0 } else { value };
         let [least_gradient, least_first, least_second] = opaque([1e-16, 1e-20, 1e-36]);
         let Self { rate, first_decay, second_decay, epsilon } = *self;
-        for (((&gradient, weight), first), second) in
-            segment.sums.iter().zip(weights).zip(firsts).zip(seconds)
-        {
+        for (((&gradient, weight), first), second) in gradients.iter().zip(weights).zip(firsts).zip(seconds) {
             let gradient = flush(gradient, least_gradient);
             *first = flush(first_decay * *first + (1.0 - first_decay) * gradient, least_first);
             *second =

@@ -1,25 +1,23 @@
-//! Tables of text: CSV, TSV and their kin. A file is cut into blocks of whole rows, which are parsed in parallel.
+//! Tables of text: CSV, TSV and their kin.
 
 mod block;
 mod layout;
 mod numbers;
 
-use std::iter;
 use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::blocks::{BLOCK_BYTES, line_at, parse_blocks, whole_rows};
 use super::dataset::{Rows, check_shape};
 use super::{Column, Dataset, Kind, Labels, Source, names};
 use crate::job::Job;
-use crate::pool::{self, Errand, Line, Pool, Raw};
-use crate::{Error, Matrix, Result};
+use crate::pool::{self, Errand, Line, Raw};
+use crate::{Matrix, Result};
 use block::{Fault, Parsed};
 use layout::Layout;
 
 const HEAD_BYTES: u64 = 1 << 22;
-const BLOCK_BYTES: u64 = 1 << 20;
-const LONGEST_ROW_BYTES: u64 = 1 << 26;
 /// Blocks beyond this many values are parsed again when they are needed.
 const KEPT_VALUES: usize = 1 << 25;
 const NOT_UTF8: &str = "its text is not UTF-8. Save it as \"CSV UTF-8\".";
@@ -47,7 +45,7 @@ pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
     let columns: Vec<_> = columns.collect();
     let summary = if columns.is_empty() { None } else { summary_row(&source, &layout)? };
     let end = summary.unwrap_or(source.len());
-    let mut table = Table { source: source.clone(), width: columns.len(), layout, blocks: Vec::new() };
+    let mut table = Table { source: source.clone(), layout, blocks: Vec::new() };
 
     let texts = table.scan(end, job).await?;
     let rows = table.blocks.last().map_or(0, |block| block.rows.end);
@@ -72,31 +70,6 @@ fn summary_row(source: &Source, layout: &Layout) -> Result<Option<u64>> {
     Ok(is_summary.then_some(start + line as u64 + 1))
 }
 
-/// About `size` bytes from `start`, ending at a line break that is outside quotes.
-fn whole_rows(source: &Source, start: u64, mut size: u64) -> Result<Vec<u8>> {
-    loop {
-        let mut bytes = source.read(start..source.len().min(start + size))?;
-        if start + size >= source.len() {
-            return Ok(bytes);
-        }
-        let mut quotes = memchr::memchr_iter(b'"', &bytes).count();
-        let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
-        let outside = bytes.iter().rposition(|byte| {
-            quotes -= usize::from(*byte == b'"');
-            is_break(byte) && quotes.is_multiple_of(2)
-        });
-        // With no such break, the quote was a stray one, as in 5" disk.
-        match outside.or(bytes.iter().rposition(is_break)) {
-            Some(end) => {
-                bytes.truncate(end + 1);
-                return Ok(bytes);
-            }
-            None if size < LONGEST_ROW_BYTES => size *= 4,
-            None => return Err(source.error("it is not a table: a line is longer than 64 MB.")),
-        }
-    }
-}
-
 struct Block {
     bytes: Range<u64>,
     rows: Range<usize>,
@@ -106,7 +79,6 @@ struct Block {
 struct Table {
     source: Source,
     layout: Layout,
-    width: usize,
     blocks: Vec<Block>,
 }
 
@@ -116,52 +88,27 @@ impl Table {
         let titles: Vec<_> =
             self.layout.fields.iter().filter(|field| field.text).map(|field| field.name.clone()).collect();
         let (mut rows, mut texts, mut blocks) = (0, vec![Vec::new(); titles.len()], Vec::new());
-        let (mut start, mut next, mut failure) = (self.layout.start, self.layout.start, None);
-        let batch = 3 * rayon::current_num_threads();
-        let mut cut = || {
-            let read =
-                (next < end && failure.is_none()).then(|| whole_rows(&self.source, next, BLOCK_BYTES))?;
-            let mut bytes = read.map_err(|error| failure = Some(error)).ok()?;
-            bytes.truncate((end - next).min(bytes.len() as u64) as usize);
-            next += bytes.len() as u64;
-            Some(Raw(bytes))
-        };
-        let batches = iter::from_fn(|| {
-            Some(iter::from_fn(&mut cut).take(batch).collect::<Vec<_>>()).filter(|all| !all.is_empty())
-        });
-        let keep = async |batch: Vec<Raw<u8>>, parsed: Vec<std::result::Result<Parsed, Fault>>| {
-            for (Raw(bytes), parsed) in batch.into_iter().zip(parsed) {
-                let (values, labels) = parsed.map_err(|fault| self.error(start, fault))?;
-                texts.iter_mut().zip(labels).for_each(|(parts, part)| parts.push(part));
-                let (bytes, own) = (start..start + bytes.len() as u64, rows..rows + values.rows);
-                (start, rows) = (bytes.end, own.end);
-                let values = (rows.saturating_mul(self.width) <= KEPT_VALUES).then_some(values);
-                blocks.push(Block { bytes, rows: own, values });
-            }
+        let Self { source, layout, .. } = &*self;
+        let keep = |bytes: Range<u64>, parsed: std::result::Result<Parsed, Fault>| {
+            let (values, labels) = match parsed {
+                Ok(parsed) => parsed,
+                Err((offset, cause)) => {
+                    return Err(
+                        source.error(format!("line {} {cause}", line_at(source, bytes.start + offset)?))
+                    );
+                }
+            };
+            texts.iter_mut().zip(labels).for_each(|(parts, part)| parts.push(part));
+            let own = rows..rows + values.rows;
+            rows = own.end;
+            let values = (rows.saturating_mul(values.columns) <= KEPT_VALUES).then_some(values);
+            blocks.push(Block { bytes, rows: own, values });
             Ok(())
         };
-        let mut pool = Pool::new(job, end.div_ceil(BLOCK_BYTES * batch as u64) as usize);
-        pool.hire(Errand::Parse, &[], || &self.layout);
-        pool.run(batches, async |batch| Ok(self.layout.parse_each(batch)), keep).await?;
-        failure.map_or(Ok(()), Err)?;
+        let parse = |batch: &[Raw<u8>]| layout.parse_each(batch);
+        parse_blocks(source, layout.start..end, (Errand::ParseTable, layout), parse, keep, job).await?;
         self.blocks = blocks;
         Ok(titles.iter().zip(texts).map(|(title, parts)| Labels::joined(title, parts)).collect())
-    }
-
-    /// The error for a fault in the block that begins at `start`.
-    fn error(&self, start: u64, (offset, cause): Fault) -> Error {
-        self.line_at(start + offset)
-            .map_or_else(|error| error, |line| self.source.error(format!("line {line} {cause}")))
-    }
-
-    fn line_at(&self, offset: u64) -> Result<usize> {
-        let mut breaks = [0; 2];
-        for start in (0..offset).step_by(BLOCK_BYTES as usize) {
-            let bytes = self.source.read(start..offset.min(start + BLOCK_BYTES))?;
-            breaks =
-                [0, 1].map(|kind| breaks[kind] + bytes.iter().filter(|&&byte| byte == b"\r\n"[kind]).count());
-        }
-        Ok(1 + breaks[0].max(breaks[1]))
     }
 }
 
@@ -169,12 +116,12 @@ impl Rows for Table {
     fn dense(&self, rows: Range<usize>) -> Result<Matrix> {
         let first = self.blocks.partition_point(|block| block.rows.end <= rows.start);
         let last = self.blocks.partition_point(|block| block.rows.start < rows.end);
+        let width = self.layout.width();
         let parts = self.blocks[first..last.max(first)].par_iter().map(|block| {
             let own = rows.start.max(block.rows.start) - block.rows.start
                 ..rows.end.min(block.rows.end) - block.rows.start;
-            let cut = |values: &Matrix| {
-                values.values.get(own.start * self.width..own.end * self.width).map(<[f32]>::to_vec)
-            };
+            let cut =
+                |values: &Matrix| values.values.get(own.start * width..own.end * width).map(<[f32]>::to_vec);
             match &block.values {
                 Some(values) => cut(values),
                 None => self
@@ -185,6 +132,6 @@ impl Rows for Table {
             }
             .ok_or(self.source.error("the file changed while it was open."))
         });
-        Ok(Matrix::new(rows.len(), self.width, parts.collect::<Result<Vec<_>>>()?.concat()))
+        Ok(Matrix::new(rows.len(), width, parts.collect::<Result<Vec<_>>>()?.concat()))
     }
 }

@@ -5,6 +5,7 @@ use hdf5_pure::{DType, Datatype, DatatypeByteOrder, Group};
 use super::{Reading, members, misfit};
 use crate::io::Labels;
 use crate::io::packed::{Number, Scalar};
+use crate::job::Job;
 use crate::methods::UNLABELLED;
 
 /// A column of whole numbers with more values than this is a measurement, not a label.
@@ -38,7 +39,7 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub fn read(root: &Group, path: &str) -> Reading<Self> {
+    pub async fn read(root: &Group, path: &str, job: Job<'_>) -> Reading<Self> {
         let (mut columns, mut index_name) = (Vec::new(), "index".to_owned());
         if let Ok(group) = root.group(path) {
             index_name =
@@ -48,6 +49,7 @@ impl Frame {
                 let places = [format!("{name}/codes"), format!("{name}/values"), name.clone()];
                 if let Some(values) = places.iter().find_map(|place| group.dataset(place).ok()) {
                     columns.extend(Series::read(&values).ok().map(|series| (name, series)));
+                    job.checkpoint(0, 1).await?;
                 }
             }
         } else {

@@ -7,18 +7,20 @@ use hdf5_pure::Group;
 use super::{Fault, Reading, misfit};
 use crate::io::dataset::Rows;
 use crate::io::{Column, Dataset, Kind, Source, Sparse};
+use crate::job::{self, Job};
 use crate::{Matrix, Result};
 
-/// Columns of a CSC matrix that are read together.
-const COLUMNS_PER_READ: usize = 512;
+/// Values of a CSC matrix, its zeros included, that are read together.
+const PART_VALUES: usize = 1 << 23;
 
-pub(super) fn open(
+pub(super) async fn open(
     source: &Source,
     root: &Group,
     path: &str,
     kind: Kind,
     rows: usize,
     columns: Vec<Column>,
+    job: Job<'_>,
 ) -> Reading<Dataset> {
     let width = columns.len();
     let Ok(group) = root.group(path) else {
@@ -43,15 +45,15 @@ pub(super) fn open(
         }
         Some("csc") => {
             let by_column = Compressed::open(source, &group, width, rows)?;
-            let values = Sparse::from_entries(rows, width, |entry| {
-                for first in (0..width).step_by(COLUMNS_PER_READ) {
-                    let part = by_column.sparse(first..width.min(first + COLUMNS_PER_READ))?;
-                    for column in 0..part.rows() {
-                        part.row(column).for_each(|(row, value)| entry(row, (first + column) as u32, value));
-                    }
+            let entries = |part: Range<usize>, entry: &mut dyn FnMut(usize, u32, f32)| {
+                let read = by_column.sparse(part.clone())?;
+                for (at, column) in part.enumerate() {
+                    read.row(at).for_each(|(row, value)| entry(row, column as u32, value));
                 }
                 Ok(())
-            })?;
+            };
+            let parts = job::parts(width, PART_VALUES / rows.max(1));
+            let values = Sparse::from_entries([rows, width], parts, entries, job).await?;
             Ok(Dataset::new(source, kind, rows, columns, values))
         }
         _ => Err(Fault(format!("its {path} is neither dense, CSR nor CSC."))),

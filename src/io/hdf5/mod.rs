@@ -7,6 +7,7 @@ use hdf5_pure::{File, Group, ReadSeekSource};
 
 use super::matrix_market::feature_columns;
 use super::{Column, Dataset, Kind, Labels, Source};
+use crate::job::Job;
 use crate::{Error, Result};
 use frame::{Frame, Series};
 
@@ -30,13 +31,20 @@ fn misfit(what: &str) -> Fault {
     Fault(format!("it is damaged: {what} does not fit the rest."))
 }
 
-pub(super) fn read(source: &Source, layer: Option<&str>) -> Result<Dataset> {
-    let open = || -> Reading<Dataset> {
+pub(super) async fn read(source: &Source, layer: Option<&str>, job: Job<'_>) -> Result<Dataset> {
+    let open = async || -> Reading<Dataset> {
         let bytes = ReadSeekSource::new(source.reader(0)).map_err(hdf5_pure::Error::from)?;
         let root = File::from_source(bytes)?.root();
-        if has(&root, "obs") { read_anndata(source, &root, layer) } else { read_10x(source, &root) }
+        if has(&root, "obs") {
+            read_anndata(source, &root, layer, job).await
+        } else {
+            read_10x(source, &root)
+        }
     };
-    open().map_err(|Fault(cause)| source.error(cause))
+    let dataset = open().await;
+    // A stop is no fault of the file.
+    job.checkpoint(1, 1).await?;
+    dataset.map_err(|Fault(cause)| source.error(cause))
 }
 
 fn members(group: &Group) -> Vec<String> {
@@ -69,8 +77,8 @@ fn read_10x(source: &Source, root: &Group) -> Reading<Dataset> {
     Ok(Dataset { ids: Some(ids), ..dataset })
 }
 
-fn read_anndata(source: &Source, root: &Group, layer: Option<&str>) -> Reading<Dataset> {
-    let cells = Frame::read(root, "obs")?;
+async fn read_anndata(source: &Source, root: &Group, layer: Option<&str>, job: Job<'_>) -> Reading<Dataset> {
+    let cells = Frame::read(root, "obs", job).await?;
     let rows = cells.index.len();
     let listed = |name: &str| root.group(name).map_or(Vec::new(), |group| members(&group));
     let mut old_embeddings =
@@ -92,15 +100,16 @@ fn read_anndata(source: &Source, root: &Group, layer: Option<&str>) -> Reading<D
         let path = format!("obsm/{layer}");
         let width = root.dataset(&path)?.shape()?.get(1).map_or(1, |&width| width);
         let (_, width) = super::dataset::check_shape(source, rows as u64, width)?;
-        matrix::open(source, root, &path, Kind::Array, rows, Column::numbered(width))?
+        matrix::open(source, root, &path, Kind::Array, rows, Column::numbered(width), job).await?
     } else {
         let (path, genes) = match (layer, raw) {
             ("X", _) => ("X".to_owned(), "var"),
             ("raw", Some((_, path, genes))) => (path.to_owned(), genes),
             _ => (format!("layers/{layer}"), "var"),
         };
-        let columns = feature_columns(Frame::read(root, genes)?.index.into_iter().map(|name| (name, None)));
-        matrix::open(source, root, &path, Kind::Expression, rows, columns)?
+        let columns =
+            feature_columns(Frame::read(root, genes, job).await?.index.into_iter().map(|name| (name, None)));
+        matrix::open(source, root, &path, Kind::Expression, rows, columns, job).await?
     };
     dataset.ids = Some(Labels::from_texts("cell", cells.index));
     dataset.labels = cells.labels;
