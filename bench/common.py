@@ -127,6 +127,9 @@ def quality(data: DataSet, layout: np.ndarray) -> dict[str, float]:
 
 @cache
 def binary() -> Path:
+    """The command line: the one that `LOWLAND_PROGRAM` names, or else a fresh build."""
+    if program := os.environ.get("LOWLAND_PROGRAM"):
+        return Path(program)
     subprocess.run(
         ["cargo", "build", "--release", "--quiet", "--bin", "lowland"],
         cwd=ROOT,

@@ -1,39 +1,58 @@
-"""Every figure that needs a real GPU. With only a software adapter, just what a step asks of one is counted."""
+"""Every figure that needs a real GPU, natively and with the wasm build on Dawn. It runs from the GPU kit.
 
+On a software adapter it counts what a step asks of a GPU, and rehearses the rest on a few rows.
+"""
+
+import json
+import os
 import subprocess
+from functools import partial
+from typing import Any
 
-import chromium
+import browser_maps
 import common
-import maps
 import training
 
+# Dawn refuses Mesa's software GPU, but takes the one in Debian's Chromium.
+SWIFTSHADER = "/usr/lib/chromium/vk_swiftshader_icd.json"
 
-def whole_runs() -> None:
-    (fitted, _, everything), layout = common.load("mnist").save(), common.scratch("map.npy")
-    paper = ["fit", fitted, "-o", common.scratch("paper.npy"), "--preset", "paper", "--epochs", 12, "--method"]
-    commands: dict[str, list[object]] = {
-        "MNIST, default map": ["fit", everything, "-o", layout],
-        "MNIST, exact scores of all rows": ["score", everything, layout],
-        "1,000,000 × 40, default map": ["fit", common.load("1000000x40").save()[2], "-o", layout],
-        "MNIST, the paper's autoencoder, 12 epochs": [*paper, "autoencoder"],
-        "MNIST, the paper's DC-KMeans, 12 epochs": [*paper, "dc-kmeans"],
-    }
-    common.print_header(["Work", "Seconds"])
-    for name, command in commands.items():
-        common.print_row([name, f"{common.lowland(*command, '--backend', 'gpu').seconds:.1f}"])
+
+def on_dawn(task: str, backend: str, **details: object) -> Any:
+    """As `chromium.drive`."""
+    request = json.dumps({"task": task, "backend": backend, "scratch": str(common.scratch("dawn")), **details})
+    subprocess.run(["node", "dawn/dawn.js", request], cwd=common.ROOT, check=True)
+    return json.loads(common.scratch("dawn.json").read_text())
+
+
+def whole_runs(wide: str, long: str, epochs: int, *shortened: object) -> None:
+    (fitted, _, everything), layout = common.load(wide).save(), common.scratch("map.npy")
+    paper = ["fit", fitted, "-o", common.scratch("paper.npy"), "--preset", "paper", "--epochs", epochs, "--method"]
+    commands: list[tuple[str, str, list[object]]] = [
+        (wide, "Default map", ["fit", everything, "-o", layout, *shortened]),
+        (wide, "Exact scores of all rows", ["score", everything, layout]),
+        (long, "Default map", ["fit", common.load(long).save()[2], "-o", layout, *shortened]),
+        (wide, f"The paper's autoencoder, {epochs} epochs", [*paper, "autoencoder"]),
+        (wide, f"The paper's DC-KMeans, {epochs} epochs", [*paper, "dc-kmeans"]),
+    ]
+    common.print_header(["Data", "Natively", "Seconds"])
+    for data, work, command in commands:
+        common.print_row([data, work, f"{common.lowland(*command, '--backend', 'gpu').seconds:.1f}"])
+    print()
 
 
 if __name__ == "__main__":
-    counting = ["cargo", "run", "--release", "--quiet", "--example", "traffic"]
-    traffic = subprocess.run(counting, cwd=common.ROOT, stdout=subprocess.PIPE, text=True, check=True).stdout
-    print(traffic)
+    traffic = subprocess.run(["traffic"], stdout=subprocess.PIPE, text=True, check=True).stdout
+    print(traffic, flush=True)
     if "in software" in traffic:
-        print("There is no hardware GPU, so its speed is unmeasured.")
+        os.environ.setdefault("VK_ADD_DRIVER_FILES", SWIFTSHADER)
+        print("There is no hardware GPU, so its speed is unmeasured. What follows is a rehearsal.\n")
+        whole_runs("100x8", "200x8", 1, "--epochs", 2)
+        training.compare("gpu", on_dawn, [(11, 16)], epoch_rows=32)
+        browser_maps.compare(["200x8"], "gpu", partial(on_dawn, epochs=2))
     else:
-        whole_runs()
-        # Given the chance, Chromium would fall back on a software GPU without a word.
-        adapter = chromium.drive("map", "gpu", paths=[str(common.load("flow").save()[2])], onlyRead=True)["device"]
-        if "in software" in adapter:
-            raise SystemExit(f"Chromium has only the {adapter}. CHROMIUM can name another browser.")
-        training.compare("gpu")
-        maps.compare(["browser"], ["mnist", "mass"], "gpu", [])
+        whole_runs("mnist", "1000000x40", 12)
+        adapter = on_dawn("map", "gpu", onlyRead=True)["device"]
+        if "in software" in adapter or not adapter.startswith("GPU"):
+            raise SystemExit("Dawn found no hardware GPU, so the wasm build is unmeasured.")
+        training.compare("gpu", on_dawn)
+        browser_maps.compare(["mnist", "mass"], "gpu", on_dawn)

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from functools import cache, partial
 
-import chromium
+import browser_maps
 import common
 import numpy as np
 import openTSNE
@@ -13,7 +13,7 @@ import umap
 from sklearn.decomposition import PCA
 
 # A program, its seconds to fit, its seconds to place the held-out rows, and its map of all rows.
-Entry = tuple[str, float, float | None, np.ndarray]
+Entry = tuple[str, float, float, np.ndarray]
 
 
 def ours(data: common.DataSet, method: str, backend: str) -> Entry:
@@ -47,26 +47,14 @@ def native(data: common.DataSet, backend: str, with_tsne: bool) -> Iterator[Entr
         yield ours(data, "tsne", backend)
 
 
-def in_browser(data: common.DataSet, backend: str) -> Iterator[Entry]:
-    """embedding-atlas cannot place new rows, so every program fits them all."""
-    path, (rows, columns) = data.save()[2], data.rows.shape
-    found = chromium.drive("atlas", backend, path=str(path), rows=rows, columns=columns)
-    yield "embedding-atlas", found["seconds"], None, np.reshape(found["map"], (-1, 2))
-    for method in ("neural-sne", "umap"):
-        found = chromium.drive("map", backend, paths=[str(path)], method=method)
-        yield f"Lowland {method}, {common.brief(found['megabytes'])} MB", found["seconds"], None, np.load(found["map"])
-
-
-def compare(places: list[str], sets: list[str], backend: str, tsne_on: list[str]) -> None:
+def compare(sets: list[str], backend: str, tsne_on: list[str]) -> None:
     warnings.simplefilter("ignore")
-    common.print_header(["Data", "Where", "Program", "Fit, s", "Place, s", "Local", "Global", "Accuracy"])
+    common.print_header(["Data", "Natively", "Fit, s", "Place, s", "Local", "Global", "Accuracy"])
     for data in map(common.load, sets):
-        for place in places:
-            entries = native(data, backend, data.name in tsne_on) if place == "native" else in_browser(data, backend)
-            for program, fit, placing, layout in entries:
-                scores = common.quality(data, layout)
-                quality = [f"{scores[key]:.3f}" for key in ("local", "global", "accuracy")]
-                common.print_row([data.name, place, program, f"{fit:.1f}", common.brief(placing), *quality])
+        for program, fit, placing, layout in native(data, backend, data.name in tsne_on):
+            quality = (f"{score:.3f}" for score in common.quality(data, layout).values())
+            common.print_row([data.name, program, f"{fit:.1f}", common.brief(placing), *quality])
+    print()
 
 
 if __name__ == "__main__":
@@ -76,4 +64,7 @@ if __name__ == "__main__":
     parser.add_argument("--tsne-on", nargs="*", default=["mnist"])
     parser.add_argument("--backend", choices=["cpu", "gpu"], default="cpu")
     given = parser.parse_args()
-    compare(given.where, given.sets, given.backend, given.tsne_on)
+    if "native" in given.where:
+        compare(given.sets, given.backend, given.tsne_on)
+    if "browser" in given.where:
+        browser_maps.compare(given.sets, given.backend)

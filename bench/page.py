@@ -7,7 +7,6 @@ from pathlib import Path
 
 import chromium
 import common
-import numpy as np
 import samples
 
 INPUTS: dict[str, Callable[[], list[Path]]] = {
@@ -25,7 +24,8 @@ FEATURES = {
     "seconds": "From file to map, s",
     "megabytes": "Peak memory by then, MB",
     "longestTask": "Longest task over 50 ms, s",
-    "stop": "Stop, s",
+    "stop": "Stop during training, s",
+    "longestDelay": "Longest wait of a Stop at any moment, s",
     "frames": "Frames a second",
     "colouring": "Colour by a column, s",
     "score": "Score 5,000 rows, s",
@@ -45,19 +45,19 @@ def first_load() -> None:
 
 def features(inputs: list[str], backend: str) -> None:
     files = [INPUTS[name]() for name in inputs]
-    runs = [chromium.drive("map", backend, paths=list(map(str, paths)), features=True) for paths in files]
+    runs = [chromium.drive("map", backend, paths=list(map(str, paths)), features=True, delays=True) for paths in files]
     common.print_header(["", *(f"{len(paths)} × {paths[0].name}".removeprefix("1 × ") for paths in files)])
     for key, title in FEATURES.items():
         common.print_row([title, *(common.brief({**run["phases"], **run}.get(key)) for run in runs)])
 
 
 def methods(sets: list[str], backend: str) -> None:
-    common.print_header(["Data", "Method", "Seconds", "Peak MB", "Local", "Global"])
+    common.print_header(["Data", "Method", "Seconds", "Peak MB", "Longest wait of a Stop, s", "Local", "Global"])
     for data in map(common.load, sets):
         for method in common.METHODS:
-            run = chromium.drive("map", backend, paths=[str(data.save()[2])], method=method)
-            scores = common.quality(data, np.load(run["map"]))
-            cost = map(common.brief, (run["seconds"], run["megabytes"]))
+            run = chromium.drive("map", backend, paths=[str(data.save()[2])], method=method, delays=True)
+            scores = common.quality(data, run["map"])
+            cost = map(common.brief, (run["seconds"], run["megabytes"], run["longestDelay"]))
             common.print_row([data.name, method, *cost, f"{scores['local']:.3f}", f"{scores['global']:.3f}"])
 
 

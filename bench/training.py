@@ -7,18 +7,19 @@ peers repeat one batch that is already in place.
 import argparse
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import chromium
 import common
 import numpy as np
 import torch
 
-EPOCH_ROWS = 60_000
+# Columns and batch.
+SHAPES = tuple(itertools.product((11, 784), (100, 1024)))
 
 
 def pytorch(widths: list[int], batch: int, backend: str) -> float:
-    device = "cuda" if backend == "gpu" else "cpu"
+    device = "cuda" if backend == "gpu" and torch.cuda.is_available() else "cpu"
     layers: list[torch.nn.Module] = []
     for at, (inputs, outputs) in enumerate(itertools.pairwise(widths)):
         layers += [torch.nn.Linear(inputs, outputs), *([] if at in (3, 7) else [torch.nn.ReLU()])]
@@ -48,25 +49,32 @@ def ours(columns: int, batch: int, steps: int, fit: Callable[[str, dict[str, obj
     return (long - short) / (2 * steps)
 
 
-def compare(backend: str) -> None:
+def compare(
+    backend: str,
+    drive: chromium.Driver = chromium.drive,
+    shapes: Sequence[tuple[int, int]] = SHAPES,
+    epoch_rows: int = 60_000,
+) -> None:
     def native(path: str, settings: dict[str, object]) -> float:
         options = [f"--{name}={value}" for name, value in settings.items()]
         return common.lowland("fit", path, "-o", common.scratch("map.npy"), "--backend", backend, *options).seconds
 
-    def in_page(path: str, settings: dict[str, object]) -> float:
-        return float(chromium.drive("map", backend, paths=[path], **settings)["seconds"])
+    def in_browser(path: str, settings: dict[str, object]) -> float:
+        return float(drive("map", backend, paths=[path], **settings)["seconds"])
 
-    print(f"Milliseconds a step, and in brackets seconds for an epoch of {EPOCH_ROWS} rows at that pace.\n")
-    common.print_header(["Columns", "Batch", "Lowland, native", "PyTorch", "Lowland, page", "jax-js", "TensorFlow.js"])
-    for columns, batch in itertools.product((11, 784), (100, 1024)):
-        widths, steps = [columns, 1024, 512, 256, 2, 256, 512, 1024, columns], -(-EPOCH_ROWS // batch)
+    print(f"Milliseconds a step, and in brackets seconds for an epoch of {epoch_rows} rows at that pace.\n")
+    peer = "PyTorch" if backend == "cpu" or torch.cuda.is_available() else "PyTorch, on the CPU"
+    common.print_header(["Columns", "Batch", "Lowland, native", peer, "Lowland, wasm", "jax-js", "TensorFlow.js"])
+    for columns, batch in shapes:
+        widths, steps = [columns, 1024, 512, 256, 2, 256, 512, 1024, columns], -(-epoch_rows // batch)
         seconds = [
-            ours(columns, batch, steps // 2, native),
+            ours(columns, batch, steps if backend == "gpu" else steps // 2, native),
             pytorch(widths, batch, backend),
-            ours(columns, batch, steps if backend == "gpu" else steps // 6, in_page),
-            *(chromium.drive(peer, backend, widths=widths, batch=batch)["seconds"] for peer in ("jax", "tensorflow")),
+            ours(columns, batch, steps if backend == "gpu" else steps // 6, in_browser),
+            *(drive(peer, backend, widths=widths, batch=batch)["seconds"] for peer in ("jax", "tensorflow")),
         ]
-        common.print_row([columns, batch, *(f"{1000 * step:.1f} ({steps * step:.1f})" for step in seconds)])
+        common.print_row([columns, batch, *(f"{1000 * step:.2f} ({steps * step:.1f})" for step in seconds)])
+    print()
 
 
 if __name__ == "__main__":

@@ -52,6 +52,7 @@ await page.goto(
 const peer = () => page.evaluate(async (request) => (await import(`/${request.task}.js`)).default(request), request);
 
 const found = await (isPeer ? peer() : timeLowland(page, request));
-console.log(JSON.stringify({ ...found, delays: await page.evaluate("self.delays") }));
+const delays = /** @type {Record<string, number>} */ (await page.evaluate("self.delays ?? {}"));
+console.log(JSON.stringify({ ...found, delays, longestDelay: Math.max(0, ...Object.values(delays)) }));
 await browser.close();
 server.close();

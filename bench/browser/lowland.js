@@ -11,6 +11,7 @@ import { readFileSync } from "node:fs";
  * @property {number} [batch]
  * @property {number} [epochs]
  * @property {boolean} [onlyRead]
+ * @property {boolean} [delays] Whether to watch how long a Stop would wait.
  * @property {boolean} [features] Whether to go on to everything that can be done with the map.
  */
 
@@ -137,6 +138,13 @@ export async function timeLowland(page, request) {
   await save("NPY", ".npy");
   const browser = /** @type {import("playwright-core").Browser} */ (page.context().browser());
   const megabytes = process.platform === "linux" ? await peakMegabytes(browser) : null;
-  const found = { reading, fitting, seconds: reading + fitting, ...during, megabytes, map: `${request.scratch}.npy` };
+  const found = {
+    reading,
+    fitting,
+    seconds: reading + fitting,
+    ...during,
+    megabytes,
+    mapFile: `${request.scratch}.npy`,
+  };
   return request.features ? { ...found, ...(await features()) } : found;
 }

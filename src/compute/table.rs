@@ -2,11 +2,11 @@
 
 use super::kernels::Gather;
 use super::{Buffer, Device, MAX_BUFFER_VALUES};
-use crate::job::{self, Job};
+use crate::job::Job;
 use crate::{Matrix, Result};
 
-/// Values uploaded between two checkpoints.
-const PART_VALUES: usize = 1 << 22;
+/// Few enough to copy between two checkpoints. On a GPU each shard costs a dispatch.
+const CPU_SHARD_VALUES: usize = 1 << 23;
 
 pub struct Table {
     pub rows: usize,
@@ -18,8 +18,8 @@ pub struct Table {
 impl Table {
     /// Multiplies the values by `gain`.
     pub async fn upload(device: &Device, matrix: &Matrix, gain: f32, job: Job<'_>) -> Result<Self> {
-        Self::in_shards_of(device, matrix, gain, (MAX_BUFFER_VALUES / matrix.columns.max(1)).max(1), job)
-            .await
+        let values = if device.is_gpu() { MAX_BUFFER_VALUES } else { CPU_SHARD_VALUES };
+        Self::in_shards_of(device, matrix, gain, (values / matrix.columns.max(1)).max(1), job).await
     }
 
     pub async fn in_shards_of(
@@ -31,13 +31,8 @@ impl Table {
     ) -> Result<Self> {
         let (&Matrix { rows, columns, .. }, mut shards) = (matrix, Vec::new());
         for values in matrix.values.chunks(shard_rows * columns.max(1)) {
-            let shard = device.zeros(values.len());
-            for part in job::parts(values.len(), PART_VALUES) {
-                job.checkpoint(0, 1).await?;
-                let scaled: Vec<_> = values[part.clone()].iter().map(|value| value * gain).collect();
-                device.write(&shard, part.start, &scaled);
-            }
-            shards.push(shard);
+            job.checkpoint(0, 1).await?;
+            shards.push(device.upload(&values.iter().map(|value| value * gain).collect::<Vec<_>>()));
         }
         Ok(Self { rows, columns, shard_rows, shards })
     }

@@ -19,6 +19,8 @@ const OWN_CLUSTERS: &str = "Cluster";
 pub(super) struct Data {
     pub prepared: Prepared,
     pub summary: DataSummary,
+    /// The column that was read last, which a figure asks for again.
+    pub latest_column: RefCell<Option<(String, Vec<f32>)>>,
 }
 
 #[derive(Default)]
@@ -51,7 +53,12 @@ impl Data {
 
     pub async fn values(&self, field: &Field, job: Job<'_>) -> Result<Values> {
         let Field::Column(name) = field else { return self.labels(field).map(Values::categories) };
-        Ok(Values::numbers(self.prepared.gather(None, &[&*self.prepared.channel(name)?], job).await?.values))
+        if let Some((_, values)) = self.latest_column.borrow().as_ref().filter(|(latest, _)| latest == name) {
+            return Ok(Values::numbers(values.clone()));
+        }
+        let values = self.prepared.gather(None, &[&*self.prepared.channel(name)?], job).await?.values;
+        self.latest_column.replace(Some((name.clone(), values.clone())));
+        Ok(Values::numbers(values))
     }
 }
 

@@ -85,7 +85,7 @@ impl Engine {
             steps,
             warnings,
         };
-        Rc::new(Data { prepared, summary })
+        Rc::new(Data { prepared, summary, latest_column: Default::default() })
     }
 }
 

@@ -14,7 +14,7 @@ pub async fn affinities(
     job: Job<'_>,
 ) -> Result<Vec<f32>> {
     let (k, total) = (neighbours.k.max(1), neighbours.distances.len());
-    let part_values = if device.is_gpu() { 1 << 23 } else { 1 << 19 };
+    let part_values = if device.is_gpu() { 1 << 23 } else { 1 << 17 };
     let mut all = Vec::with_capacity(total);
     for part in neighbours.distances.chunks(part_values / k * k) {
         let weights = &device.zeros(part.len());

@@ -23,7 +23,7 @@ const MOST_VALUES: u64 = if cfg!(target_arch = "wasm32") { 1 << 27 } else { 1 <<
 
 pub(super) async fn read(source: &Source, job: Job<'_>) -> Result<Dataset> {
     let damaged = |error: ParquetError| source.error(format!("it is truncated or damaged ({error})."));
-    let bytes = Bytes::from(source.read_all()?);
+    let bytes = Bytes::from(source.load(job).await?);
     let file = SerializedFileReader::new(bytes.clone()).map_err(damaged)?;
     let (about, groups) = (file.metadata().file_metadata(), file.metadata().row_groups());
     let (rows, width) =

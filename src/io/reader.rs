@@ -1,6 +1,6 @@
 //! A [`Source`](super::Source) for libraries that read and seek.
 //!
-//! HDF5 makes several tiny reads for each cell's name, and in a browser any read takes about a millisecond. So small
+//! HDF5 makes several tiny reads for each cell's name, and in a browser any read takes milliseconds. So small
 //! reads are served from a few blocks.
 
 use std::io::{self, Read, Seek, SeekFrom};
@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Bytes;
 
-const BLOCK_BYTES: u64 = 1 << 19;
+const BLOCK_BYTES: u64 = 1 << 21;
 const KEPT_BLOCKS: usize = 8;
 
 pub struct Reader {

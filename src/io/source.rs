@@ -14,7 +14,7 @@ use crate::{Error, Result};
 /// Compressed files are unpacked into memory.
 const MOST_UNPACKED_BYTES: u64 = if cfg!(target_arch = "wasm32") { 1 << 30 } else { 1 << 33 };
 
-/// Unpacked between two checkpoints.
+/// Read or unpacked between two checkpoints.
 const PART_BYTES: u64 = 1 << 22;
 
 pub trait Bytes: Any + Send + Sync {
@@ -116,6 +116,20 @@ impl Source {
             return Err(self.too_large());
         }
         self.read(0..self.len())
+    }
+
+    /// The whole of a file that may be large.
+    #[cfg(feature = "rare-readers")]
+    pub(super) async fn load(&self, job: Job<'_>) -> Result<Vec<u8>> {
+        if self.len() > MOST_UNPACKED_BYTES {
+            return Err(self.too_large());
+        }
+        let mut bytes = vec![0; self.len() as usize];
+        for (part, offset) in bytes.chunks_mut(PART_BYTES as usize).zip((0..).step_by(PART_BYTES as usize)) {
+            job.checkpoint(0, 1).await?;
+            self.bytes.fill(offset, part).map_err(|error| self.error(error))?;
+        }
+        Ok(bytes)
     }
 
     pub fn read_text(&self) -> Result<String> {

@@ -13,7 +13,7 @@ const PART_CELLS: usize = 1 << 14;
 
 /// The sheets that hold cells.
 async fn sheets(source: &Source, job: Job<'_>) -> Result<Vec<(String, Range<Data>)>> {
-    let bytes = source.read_all()?;
+    let bytes = source.load(job).await?;
     let book = calamine::open_workbook_auto_from_rs(Cursor::new(&bytes[..]))
         .map_err(|_| source.error("it is not a workbook, or it is truncated. Unpack a zip archive first."))?;
     // Only this format can be read cell by cell, and so be stopped.

@@ -94,7 +94,7 @@ impl<'a> Course<'a> {
             let end = checkpoint.min((step + self.spell).next_multiple_of(E::STRIDE));
             loss += self.spend(exercise, step..end).await?;
             (counted, step) = (counted + end - step, end);
-            if job.monitor.wants_snapshot() {
+            if job.monitor.listen().await && job.monitor.wants_snapshot() {
                 let (rows, positions) = exercise.preview().await?;
                 if positions.is_finite() {
                     job.monitor.snapshot(&rows, &positions);

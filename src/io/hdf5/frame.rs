@@ -5,11 +5,14 @@ use hdf5_pure::{DType, Datatype, DatatypeByteOrder, Group};
 use super::{Reading, members, misfit};
 use crate::io::Labels;
 use crate::io::packed::{Number, Scalar};
-use crate::job::Job;
+use crate::job::{self, Job};
 use crate::methods::UNLABELLED;
 
 /// A column of whole numbers with more values than this is a measurement, not a label.
 const MOST_NUMBERED_GROUPS: usize = 100;
+
+/// Texts between two checkpoints.
+const PART_TEXTS: usize = 8192;
 
 pub(super) enum Series {
     Texts(Vec<String>),
@@ -17,9 +20,9 @@ pub(super) enum Series {
 }
 
 impl Series {
-    fn read(values: &hdf5_pure::Dataset) -> Reading<Self> {
+    async fn read(values: &hdf5_pure::Dataset, job: Job<'_>) -> Reading<Self> {
         Ok(match values.dtype()? {
-            DType::String | DType::VariableLengthString => Self::Texts(values.read_string()?),
+            DType::String | DType::VariableLengthString => Self::Texts(texts(values, job).await?),
             DType::Enum(_) => Self::Numbers(values.read_raw()?.iter().map(|&flag| flag.into()).collect()),
             _ => Self::Numbers(values.read_f64()?),
         })
@@ -31,6 +34,15 @@ impl Series {
             Self::Numbers(numbers) => numbers.iter().map(f64::to_string).collect(),
         }
     }
+}
+
+pub(super) async fn texts(values: &hdf5_pure::Dataset, job: Job<'_>) -> Reading<Vec<String>> {
+    let mut texts = Vec::new();
+    for part in job::parts(values.shape()?.first().map_or(0, |&rows| rows as usize), PART_TEXTS) {
+        texts.extend(values.read_string_rows(part.start as u64, part.len() as u64)?);
+        job.checkpoint(0, 1).await?;
+    }
+    Ok(texts)
 }
 
 pub(super) struct Frame {
@@ -48,7 +60,7 @@ impl Frame {
                 // Categorical and nullable columns are groups. Other kinds of column do not concern a map.
                 let places = [format!("{name}/codes"), format!("{name}/values"), name.clone()];
                 if let Some(values) = places.iter().find_map(|place| group.dataset(place).ok()) {
-                    columns.extend(Series::read(&values).ok().map(|series| (name, series)));
+                    columns.extend(Series::read(&values, job).await.ok().map(|series| (name, series)));
                     job.checkpoint(0, 1).await?;
                 }
             }
@@ -67,7 +79,7 @@ impl Frame {
             let nullable = [format!("{}/values", places[0])];
             match (series, places.iter().chain(&nullable).find_map(|place| root.dataset(place).ok())) {
                 (Series::Numbers(codes), Some(names)) => {
-                    let names = Series::read(&names)?.into_texts();
+                    let names = Series::read(&names, job).await?.into_texts();
                     let code = |&code: &f64| {
                         if (0.0..names.len() as f64).contains(&code) { code as u32 } else { UNLABELLED }
                     };

@@ -38,7 +38,7 @@ pub(super) async fn read(source: &Source, layer: Option<&str>, job: Job<'_>) -> 
         if has(&root, "obs") {
             read_anndata(source, &root, layer, job).await
         } else {
-            read_10x(source, &root)
+            read_10x(source, &root, job).await
         }
     };
     let dataset = open().await;
@@ -57,7 +57,7 @@ fn has(group: &Group, name: &str) -> bool {
     members(group).iter().any(|member| member == name)
 }
 
-fn read_10x(source: &Source, root: &Group) -> Reading<Dataset> {
+async fn read_10x(source: &Source, root: &Group, job: Job<'_>) -> Reading<Dataset> {
     let group = match &root.groups()?[..] {
         [only] if has(&root.group(only)?, "barcodes") => root.group(only)?,
         _ => return Err(Fault("it is neither an h5ad file nor a 10x matrix of one genome.".to_owned())),
@@ -68,7 +68,7 @@ fn read_10x(source: &Source, root: &Group) -> Reading<Dataset> {
         }
         Err(_) => (group.dataset("gene_names")?.read_string()?, Vec::new()),
     };
-    let ids = Labels::from_texts("barcode", group.dataset("barcodes")?.read_string()?);
+    let ids = Labels::from_texts("barcode", frame::texts(&group.dataset("barcodes")?, job).await?);
     let columns =
         feature_columns(names.into_iter().zip(kinds.into_iter().map(Some).chain(std::iter::repeat(None))));
     // Genes by cells in compressed columns is cells by genes in compressed rows.
