@@ -46,8 +46,8 @@ if __name__ == "__main__":
     if "in software" in traffic:
         os.environ.setdefault("VK_ADD_DRIVER_FILES", SWIFTSHADER)
         print("There is no hardware GPU, so its speed is unmeasured. What follows is a rehearsal.\n")
-        whole_runs("100x8", "200x8", 1, "--epochs", 2)
-        training.compare("gpu", on_dawn, [(11, 16)], epoch_rows=32)
+        whole_runs("100x8", "200x8", 2, "--epochs", 2)
+        training.compare("gpu", on_dawn, [(11, 16)], epoch_rows=160, hidden=(32, 16, 8))
         browser_maps.compare(["200x8"], "gpu", partial(on_dawn, epochs=2))
     else:
         whole_runs("mnist", "1000000x40", 12)

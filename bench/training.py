@@ -54,19 +54,20 @@ def compare(
     drive: chromium.Driver = chromium.drive,
     shapes: Sequence[tuple[int, int]] = SHAPES,
     epoch_rows: int = 60_000,
+    hidden: Sequence[int] = (1024, 512, 256),
 ) -> None:
     def native(path: str, settings: dict[str, object]) -> float:
-        options = [f"--{name}={value}" for name, value in settings.items()]
+        options = [f"--{name}={value}" for name, value in {**settings, "layers": ",".join(map(str, hidden))}.items()]
         return common.lowland("fit", path, "-o", common.scratch("map.npy"), "--backend", backend, *options).seconds
 
     def in_browser(path: str, settings: dict[str, object]) -> float:
-        return float(drive("map", backend, paths=[path], **settings)["seconds"])
+        return float(drive("map", backend, paths=[path], layers=hidden, **settings)["seconds"])
 
     print(f"Milliseconds a step, and in brackets seconds for an epoch of {epoch_rows} rows at that pace.\n")
     peer = "PyTorch" if backend == "cpu" or torch.cuda.is_available() else "PyTorch, on the CPU"
     common.print_header(["Columns", "Batch", "Lowland, native", peer, "Lowland, wasm", "jax-js", "TensorFlow.js"])
     for columns, batch in shapes:
-        widths, steps = [columns, 1024, 512, 256, 2, 256, 512, 1024, columns], -(-epoch_rows // batch)
+        widths, steps = [columns, *hidden, 2, *reversed(hidden), columns], -(-epoch_rows // batch)
         seconds = [
             ours(columns, batch, steps if backend == "gpu" else steps // 2, native),
             pytorch(widths, batch, backend),

@@ -37,6 +37,7 @@ pub trait Line {
 pub enum Errand {
     ParseTable,
     ParseEntries,
+    Sift,
     Read,
     Place,
     Search,

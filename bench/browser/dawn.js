@@ -33,7 +33,7 @@ async function imitateBrowser(dataPath) {
 }
 
 /** From the file to the map. @param {import("./lowland.js").Request} request */
-async function timeLowland({ paths, method, preset, batch, epochs, onlyRead }) {
+async function timeLowland({ paths, method, preset, layers, batch, epochs, onlyRead }) {
   const { default: init, Engine } = await load("web.js");
   await init({ module_or_path: readFileSync(new URL("web_bg.wasm", import.meta.url)) });
   const engine = await Engine.open("gpu", { post() {}, rest: async () => {}, hire: () => [] });
@@ -45,7 +45,7 @@ async function timeLowland({ paths, method, preset, batch, epochs, onlyRead }) {
   });
   const start = performance.now();
   await engine.execute({ Task: { Open: { add: false, adjustments: {} } } }, files);
-  const settings = JSON.parse(JSON.stringify({ method, preset, batch, epochs }));
+  const settings = JSON.parse(JSON.stringify({ method, preset, layers, batch, epochs }));
   const { positions } = await engine.execute({ Task: { Fit: { settings, labels: null } } }, []);
   const seconds = (performance.now() - start) / 1000;
   if (!(await device()).gpu) throw new Error("The GPU failed, and Lowland went on with the CPU.");

@@ -8,6 +8,7 @@ import { readFileSync } from "node:fs";
  * @property {string} scratch The stem of the files that it may write.
  * @property {string} [method]
  * @property {string} [preset]
+ * @property {number[]} [layers]
  * @property {number} [batch]
  * @property {number} [epochs]
  * @property {boolean} [onlyRead]
@@ -120,8 +121,9 @@ export async function timeLowland(page, request) {
   await page.getByLabel("Method").selectOption(request.method ?? "neural-sne");
   if (request.preset) await page.getByLabel("Preset").selectOption(request.preset);
   await page.getByText("Advanced").click();
-  for (const [label, value] of Object.entries({ "Batch size": request.batch, Epochs: request.epochs })) {
-    if (value) await page.getByLabel(label).fill(String(value));
+  const advanced = { Layers: request.layers, "Batch size": request.batch, Epochs: request.epochs };
+  for (const [label, value] of Object.entries(advanced)) {
+    if (value) await page.getByLabel(label, { exact: true }).fill(String(value));
   }
   await page.getByText("Advanced").click();
   const seen = await page.evaluateHandle(watch);

@@ -10,7 +10,7 @@ use rand_mt::Mt;
 use crate::compute::kernels::{Corank, Distances, RANK_BINS, Rank};
 use crate::compute::panels::{PANEL, pack};
 use crate::compute::{Buffer, Device, MAX_BUFFER_VALUES};
-use crate::job::Job;
+use crate::job::{self, Job};
 use crate::pool::{self, Errand, Line, Pool, Raw};
 use crate::{Error, Matrix, Result};
 
@@ -84,8 +84,7 @@ pub async fn score(device: &Device, data: &Matrix, map: &Matrix, k: usize, job: 
         }
         Ok(())
     };
-    let parts = (0..points).step_by(size).map(|first| first..points.min(first + size));
-    pool.run(parts, async |rows| scorer.tally(rows).await, add).await?;
+    pool.run(job::parts(points, size), async |rows| scorer.tally(rows).await, add).await?;
     Ok(summarise(&all_errors, &all_counts, bin_edges(points, k), k))
 }
 

@@ -19,6 +19,9 @@ pub async fn assist(line: &dyn Line, files: &[Source]) -> Option<()> {
         Errand::TrainInDuet => methods::assist_in_duet(line).await,
         Errand::TrainOnHalf => methods::assist_with_half(line).await,
         Errand::Score => quality::assist(line).await,
+        Errand::Sift => {
+            reopen(&pool::receive::<String>(line).await?, files).await?.assist_in_sifting(line).await
+        }
         Errand::Read => {
             let (recipe, channels): (String, Vec<usize>) = pool::receive(line).await?;
             reopen(&recipe, files).await?.assist(line, &channels).await

@@ -60,6 +60,12 @@ pub(super) fn check(gates: &[Gate], filter: Option<&str>) -> Result<()> {
     }
 }
 
+/// The gates that are no other's parent.
+pub(super) fn leaves(gates: &[Gate]) -> Vec<usize> {
+    let is_parent = |at: usize| gates.iter().any(|other| other.parent.as_ref() == Some(&gates[at].name));
+    (0..gates.len()).filter(|&at| !is_parent(at)).collect()
+}
+
 /// For each gate, whether each row passes it and all its ancestors. `values` has each gate's x and y in turn.
 pub(super) fn apply(gates: &[Gate], values: &Matrix) -> Vec<Vec<bool>> {
     let mut passed: Vec<Vec<bool>> = Vec::new();

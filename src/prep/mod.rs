@@ -9,6 +9,7 @@ mod prepared;
 mod reading;
 mod recipe;
 mod sample;
+mod sifting;
 mod transform;
 mod values;
 mod workspace;

@@ -37,17 +37,14 @@ impl Prepared {
     /// Keeps the recipe's means and deviations, as a model needs.
     pub async fn frozen(inputs: Inputs, recipe: Recipe, job: Job<'_>) -> Result<Self> {
         recipe.check()?;
-        let (mut samples, mut starts, files) = (Vec::new(), vec![0], inputs.datasets.len() as f32);
-        for (at, dataset) in inputs.datasets.iter().enumerate() {
-            let job = job.phase("Gating", at as f32 / files, (at + 1) as f32 / files);
-            samples.push(Sample::bind(dataset.clone(), &recipe)?);
-            samples[at].sift(&recipe, job).await?;
-            starts.push(starts[at] + samples[at].rows());
-        }
-        if starts[samples.len()] >= u32::MAX as usize {
+        let mut prepared = Self::ungated(inputs.datasets.clone(), recipe)?;
+        prepared.sift(job.phase("Gating", 0.0, 1.0)).await?;
+        let sizes = || prepared.samples.iter().map(Sample::rows);
+        if sizes().map(|rows| rows as u64).sum::<u64>() >= u32::MAX.into() {
             return Err(Error::input("The files have more than four billion rows together."));
         }
-        Ok(Self { recipe, inputs, samples, starts, measured: Default::default() })
+        let starts = (0..=prepared.samples.len()).map(|at| sizes().take(at).sum()).collect();
+        Ok(Self { inputs, starts, ..prepared })
     }
 
     /// For a helper, which is told which rows to read.

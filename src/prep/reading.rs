@@ -31,17 +31,20 @@ impl Prepared {
 
     /// Counts also those that keep no row.
     pub fn chunk_count(&self) -> usize {
-        self.samples.iter().map(|sample| sample.dataset.chunks().count()).sum()
+        self.spans().count()
+    }
+
+    /// All runs of the files' rows, each with its sample's number.
+    pub(super) fn spans(&self) -> impl Iterator<Item = (usize, Range<usize>)> {
+        self.samples
+            .iter()
+            .zip(0..)
+            .flat_map(|(sample, at)| sample.dataset.chunks().map(move |span| (at, span)))
     }
 
     /// The chunks of some rising `rows`, or of all.
     fn chunks_with(&self, rows: Option<&[u32]>) -> impl Iterator<Item = Chunk> {
-        let spans = self
-            .samples
-            .iter()
-            .zip(0..)
-            .flat_map(|(sample, at)| sample.dataset.chunks().map(move |span| (at, span)));
-        spans.filter_map(move |(at, span)| {
+        self.spans().filter_map(move |(at, span)| {
             let (sample, start) = (&self.samples[at], self.rows_of(at).start);
             let ends = [span.start, span.end].map(|end| start + sample.kept_before(end));
             let [first, end] =

@@ -4,13 +4,9 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::channels::{detector, marker};
-use super::counts::tally;
-use super::values::Wanted;
-use super::{Channel, Compensation, Counts, Recipe, Transform, gates};
+use super::{Channel, Compensation, Counts, Recipe, Transform};
 use crate::Result;
 use crate::io::{Column, Dataset, Kind, Labels, names};
-use crate::job::Job;
-use crate::methods::UNLABELLED;
 
 /// Each channel's column: by its marker, then by its name. An error is a clause that says what is amiss.
 pub(super) fn find_columns(
@@ -117,68 +113,6 @@ impl Sample {
             gate_counts: Vec::new(),
             counts,
         })
-    }
-
-    /// Applies the gates, and leaves out cells with too few genes.
-    pub(super) async fn sift(&mut self, recipe: &Recipe, job: Job<'_>) -> Result<()> {
-        if recipe.gates.is_empty() && recipe.counts.is_none() {
-            return Ok(());
-        }
-        let gates = &recipe.gates;
-        let axes =
-            gates.iter().flat_map(|gate| [&gate.x, &gate.y].map(|axis| (gate, axis))).map(|(gate, axis)| {
-                let channel = recipe.find(&axis.channel);
-                let column = channel.and_then(|channel| self.columns[channel]);
-                let missing = self.dataset.source.error(format!(
-                    "it has no channel {}, which the gate \"{}\" needs.",
-                    axis.channel, gate.name
-                ));
-                let origin = channel.map_or(0.0, |channel| recipe.channels[channel].origin);
-                Ok(Wanted { column: Some(column.ok_or(missing)?), transform: axis.transform, origin })
-            });
-        let axes = axes.collect::<Result<Vec<_>>>()?;
-        let filter = gates.iter().position(|gate| Some(&gate.name) == recipe.filter.as_ref());
-        let leaves: Vec<_> = (0..gates.len())
-            .filter(|&at| !gates.iter().any(|other| other.parent.as_ref() == Some(&gates[at].name)))
-            .collect();
-        let (mut kept, mut codes, mut counts) = (Vec::new(), Vec::new(), vec![0; gates.len()]);
-        for chunk in self.dataset.chunks() {
-            let rows: Vec<_> = (chunk.start as u32..chunk.end as u32).collect();
-            let passed = if gates.is_empty() {
-                Vec::new()
-            } else {
-                gates::apply(gates, &self.read(chunk.clone(), &rows, &axes)?)
-            };
-            counts
-                .iter_mut()
-                .zip(&passed)
-                .for_each(|(count, rows)| *count += rows.iter().filter(|&&passes| passes).count());
-            let detected = match (&self.counts, self.dataset.detected.get()) {
-                (None, _) => Vec::new(),
-                (_, Some(known)) => known[chunk.clone()].to_vec(),
-                (Some((_, genes)), None) => {
-                    let cells = self.dataset.read_sparse(chunk.clone())?;
-                    (0..cells.rows()).map(|at| tally(cells.row(at), genes).0).collect()
-                }
-            };
-            let has_genes = |at: usize| {
-                self.counts.as_ref().is_none_or(|(counts, _)| detected[at] as usize >= counts.fewest_genes)
-            };
-            kept.extend(
-                rows.iter()
-                    .enumerate()
-                    .filter(|&(at, _)| filter.is_none_or(|gate| passed[gate][at]) && has_genes(at))
-                    .map(|(_, row)| row),
-            );
-            codes.extend((0..rows.len()).map(|at| {
-                leaves.iter().rposition(|&gate| passed[gate][at]).map_or(UNLABELLED, |leaf| leaf as u32)
-            }));
-            job.checkpoint(chunk.end, self.dataset.rows).await?;
-        }
-        let names: Vec<_> = leaves.iter().map(|&gate| gates[gate].name.clone()).collect();
-        self.gate_labels = (!names.is_empty()).then(|| Labels { title: "Gate".to_owned(), names, codes });
-        (self.kept, self.gate_counts) = ((kept.len() < self.dataset.rows).then_some(kept), counts);
-        Ok(())
     }
 
     /// How many rows are kept.

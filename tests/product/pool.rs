@@ -18,10 +18,11 @@ use lowland::prep::Adjustments;
 use lowland::random::{Random, mix};
 use lowland::{Error, Result};
 use pollster::block_on;
+use serde_json::json;
 
-use crate::assert_says;
 use crate::made_up::{csv, fcs, npy};
 use crate::support::{blobs, noise, purity};
+use crate::{Folder, assert_says};
 
 type Queue = Rc<RefCell<VecDeque<Vec<u8>>>>;
 type Work = Pin<Box<dyn Future<Output = Option<()>>>>;
@@ -296,12 +297,22 @@ fn helpers_change_no_bit_of_a_cohorts_map_whether_or_not_they_can_open_it() {
         let spillover = format!("|SPILL=2,A,B,1,0.{seed},0.2,1");
         fcs(&["A:CD3", "B:CD4", "C:CD8"], &noise(500, 3, seed).times(900.0), &spillover)
     };
-    let stored: Vec<_> =
-        (1..9).map(|seed| Source::new(format!("{seed}.fcs"), Stored(events(seed)))).collect();
-    let in_memory: Vec<_> = (1..9).map(|seed| Source::new(format!("{seed}.fcs"), events(seed))).collect();
+    let folder = Folder::new().with("1.fcs", events(1));
+    folder.run("convert 1.fcs -o rows.csv --save-recipe recipe.json");
+    let mut recipe: serde_json::Value = serde_json::from_str(&folder.text("recipe.json")).unwrap();
+    let axis = json!({"channel": "A", "transform": {"kind": "linear"}});
+    let shape = json!({"rectangle": {"x": [-700, null], "y": [null, null]}});
+    recipe["gates"] = json!([{"name": "Most", "parent": null, "x": axis, "y": axis, "shape": shape}]);
+    recipe["filter"] = json!("Most");
+    let recipe = [Source::new("recipe.json", recipe.to_string().into_bytes())];
+    let stored = (1..9).map(|seed| Source::new(format!("{seed}.fcs"), Stored(events(seed))));
+    let in_memory = (1..9).map(|seed| Source::new(format!("{seed}.fcs"), events(seed)));
+    let [stored, in_memory]: [Vec<_>; 2] =
+        [stored.chain(recipe.clone()).collect(), in_memory.chain(recipe).collect()];
     let alone = analyse(&stored, 0, 600).unwrap().0;
+    assert!((2800..3400).contains(&(alone.0.len() / 2)));
     for (files, expected) in [
-        (stored, &[Errand::Read, Errand::Place, Errand::Score][..]),
+        (stored, &[Errand::Sift, Errand::Read, Errand::Place, Errand::Score][..]),
         (in_memory, &[Errand::Place, Errand::Score]),
     ] {
         let (helped, errands) = analyse(&files, 3, 600).unwrap();
