@@ -15,6 +15,8 @@ const UNLIKE: f64 = 4.0;
 pub async fn default_recipe(datasets: &[Rc<Dataset>], job: Job<'_>) -> Result<(Recipe, Vec<String>)> {
     let first = &datasets[0];
     let head = first.read(first.chunks().next().unwrap_or_default())?;
+    let job = job.phase("Reading", 0.0, 1.0);
+    job.checkpoint(0, 1).await?;
     let plain = |embed: &dyn Fn(&Column) -> bool| -> Vec<_> {
         let channel = |column: &Column| Channel {
             name: column.name.clone(),
@@ -38,6 +40,7 @@ pub async fn default_recipe(datasets: &[Rc<Dataset>], job: Job<'_>) -> Result<(R
     let notes = leave_out_mismatches(&mut recipe, datasets);
     let embedded: Vec<_> = (0..head.columns).filter(|&at| recipe.channels[at].embed).collect();
     let head = Matrix::from_fn(head.rows, embedded.len(), |row, at| head.row(row)[embedded[at]]);
+    job.checkpoint(0, 1).await?;
     let is_table = matches!(first.kind, Kind::Table);
     if is_table && let Some(shape) = square_image(&head) {
         recipe.channels.retain(|channel| channel.embed);

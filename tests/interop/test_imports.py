@@ -1,5 +1,6 @@
 import datetime
 import json
+import zipfile
 
 import h5py
 import numpy as np
@@ -51,6 +52,20 @@ def test_a_workbook_with_notes_a_title_and_dates(lowland):
         sheet.append([*row, kind, datetime.date(2020, 1, 1)])
     book.save("a.xlsx")
     assert_read(lowland, "a.xlsx", ["kind", "day"])
+
+
+def test_a_damaged_sheet_is_named_unless_another_is_asked_for(lowland):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("Second")):
+        for row in [["a", "b", "c"], *VALUES.tolist()]:
+            sheet.append(row)
+    book.save("whole.xlsx")
+    with zipfile.ZipFile("whole.xlsx") as whole, zipfile.ZipFile("a.xlsx", "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name)[: -300 if name.endswith("sheet2.xml") else None])
+    with pytest.raises(AssertionError, match='its sheet "Second" cannot be read'):
+        lowland("inspect a.xlsx")
+    assert_read(lowland, "a.xlsx --layer Sheet", [])
 
 
 def test_h5ad_layers_and_embeddings(lowland):
