@@ -15,6 +15,7 @@ use crate::{Bulk, Error, Matrix, Result};
 
 const MOST_MODELS: usize = 20;
 /// Rows of a group that start a path, and rows among which the target is sought.
+const EXPLAINING: &str = "Explaining";
 const STARTS: usize = 48;
 const TARGETS: usize = 400;
 const PAIR_STARTS: usize = 12;
@@ -26,7 +27,7 @@ fn members(codes: &[u32], code: usize, most: usize) -> Vec<u32> {
 }
 
 impl Run {
-    async fn selected(&self, selection: &Selection, most: usize) -> Result<Matrix> {
+    async fn selected(&self, selection: &Selection, most: usize, job: Job<'_>) -> Result<Matrix> {
         let data = &self.data()?.prepared;
         let rows = match selection {
             Selection::Row(row) => Vec::from_iter(Some(*row).filter(|&row| (row as usize) < data.rows())),
@@ -41,7 +42,7 @@ impl Run {
                 members(&labels.codes, code.ok_or(missing)?, most)
             }
         };
-        data.gather_embedded(&rows, Job::unwatched()).await
+        data.gather_embedded(&rows, job.phase(EXPLAINING, 0.0, 0.0)).await
     }
 
     /// Chains the attributions through the recipe's scaling, so that they speak of the user's columns.
@@ -115,7 +116,7 @@ impl Engine {
         if wanted > 0 {
             let (data, mut cache) = (&run.data()?.prepared, Cache::default());
             let rows = data.fitted_rows();
-            let matrix = data.gather_embedded(&rows, Job::unwatched()).await?;
+            let matrix = data.gather_embedded(&rows, job.phase(EXPLAINING, 0.0, 0.0)).await?;
             for at in 0..wanted {
                 let job = job.part(0.9 * at as f32 / wanted as f32, 0.9 * (at + 1) as f32 / wanted as f32);
                 let mapper = self.refit(run, &mut cache, &rows, &matrix, (have + at) as u32, job).await?;
@@ -123,7 +124,7 @@ impl Engine {
             }
         }
         let others = run.ensemble.borrow().iter().take(models - 1).cloned().collect();
-        Ok((others, job.phase("Explaining", if wanted > 0 { 0.9 } else { 0.0 }, 1.0)))
+        Ok((others, job.phase(EXPLAINING, if wanted > 0 { 0.9 } else { 0.0 }, 1.0)))
     }
 
     pub(super) async fn explain(
@@ -134,7 +135,7 @@ impl Engine {
         models: usize,
         job: Job<'_>,
     ) -> Result<Reply> {
-        let (from, to) = (run.selected(from, STARTS).await?, run.selected(to, TARGETS).await?);
+        let (from, to) = (run.selected(from, STARTS, job).await?, run.selected(to, TARGETS, job).await?);
         let (others, job) = self.ensemble(run, models, job).await?;
         let mappers: Vec<_> =
             std::iter::once(&run.model()?.mapper).chain(others.iter().map(Rc::as_ref)).collect();
@@ -158,12 +159,16 @@ impl Engine {
         classes.sort_by_key(|&class| std::cmp::Reverse(sizes[class]));
         classes.truncate(MOST_CLASSES);
         classes.sort_unstable();
-        let mut groups = Vec::new();
-        for &class in &classes {
-            groups.push(
-                data.gather_embedded(&members(&labels.codes, class, TARGETS / 4), Job::unwatched()).await?,
-            );
-        }
+        // All classes are read in one pass over the files.
+        let mut rows: Vec<_> =
+            classes.iter().flat_map(|&class| members(&labels.codes, class, TARGETS / 4)).collect();
+        rows.sort_unstable();
+        let values = data.gather_embedded(&rows, job.phase(EXPLAINING, 0.0, 0.0)).await?;
+        let of_class = |&class: &usize| {
+            values
+                .select_rows((0..rows.len()).filter(|&at| labels.codes[rows[at] as usize] as usize == class))
+        };
+        let groups: Vec<_> = classes.iter().map(of_class).collect();
         let (others, job) = self.ensemble(run, models, job).await?;
         let mappers: Vec<_> =
             std::iter::once(&run.model()?.mapper).chain(others.iter().map(Rc::as_ref)).collect();

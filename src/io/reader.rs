@@ -1,14 +1,15 @@
 //! A [`Source`](super::Source) for libraries that read and seek.
 //!
 //! HDF5 makes several tiny reads for each cell's name, and in a browser any read takes milliseconds. So small
-//! reads are served from a few blocks.
+//! reads are served from a few blocks, which grow as long as the reading goes straight on.
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use super::Bytes;
 
-const BLOCK_BYTES: u64 = 1 << 21;
+const LEAST_BLOCK_BYTES: usize = 1 << 16;
+const MOST_BLOCK_BYTES: usize = 1 << 21;
 const KEPT_BLOCKS: usize = 8;
 
 pub struct Reader {
@@ -25,26 +26,33 @@ impl Reader {
 
     /// From the position to the end of its block.
     fn rest_of_block(&mut self) -> io::Result<&[u8]> {
-        let start = self.position - self.position % BLOCK_BYTES;
-        if let Some(at) = self.blocks.iter().position(|block| block.0 == start) {
+        let lies_within = |(start, block): &(u64, Vec<u8>), beyond: usize| {
+            (*start..start + (block.len() + beyond) as u64).contains(&self.position)
+        };
+        if let Some(at) = self.blocks.iter().position(|block| lies_within(block, 0)) {
             self.blocks[at..].rotate_left(1);
         } else {
-            let mut block = vec![0; BLOCK_BYTES.min(self.bytes.size() - start) as usize];
+            let before = self.blocks.iter().rfind(|block| lies_within(block, block.1.len()));
+            let size =
+                before.map_or(0, |(_, block)| 4 * block.len()).clamp(LEAST_BLOCK_BYTES, MOST_BLOCK_BYTES);
+            let start = self.position - self.position % LEAST_BLOCK_BYTES as u64;
+            let mut block = vec![0; (size as u64).min(self.bytes.size() - start) as usize];
             self.bytes.fill(start, &mut block)?;
             self.blocks.drain(..self.blocks.len().saturating_sub(KEPT_BLOCKS - 1));
             self.blocks.push((start, block));
         }
-        Ok(&self.blocks[self.blocks.len() - 1].1[(self.position - start) as usize..])
+        let (start, block) = &self.blocks[self.blocks.len() - 1];
+        Ok(&block[(self.position - start) as usize..])
     }
 }
 
 impl Read for Reader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = match self.bytes.size().saturating_sub(self.position).min(buffer.len() as u64) {
+        let count = match self.bytes.size().saturating_sub(self.position).min(buffer.len() as u64) as usize {
             0 => 0,
-            wanted @ BLOCK_BYTES.. => {
-                self.bytes.fill(self.position, &mut buffer[..wanted as usize])?;
-                wanted as usize
+            wanted @ MOST_BLOCK_BYTES.. => {
+                self.bytes.fill(self.position, &mut buffer[..wanted])?;
+                wanted
             }
             _ => self.rest_of_block()?.read(buffer)?,
         };

@@ -41,7 +41,7 @@ fn any_read_gives_the_files_bytes_and_small_ones_rarely_reach_it() {
         );
     };
     (0..5000).for_each(|at| check(at % 2 * 4_000_000 + 100 * at, 16));
-    assert!(reads.load(Ordering::Relaxed) <= 4);
+    assert!(reads.load(Ordering::Relaxed) <= 6);
     for _ in 0..200 {
         let most = 1 << random.below(22);
         check(random.below(6_100_000), random.below(most));
