@@ -14,8 +14,8 @@ use crate::random::Random;
 use crate::{Bulk, Error, Matrix, Result};
 
 const MOST_MODELS: usize = 20;
-/// Rows of a group that start a path, and rows among which the target is sought.
 const EXPLAINING: &str = "Explaining";
+/// Rows of a group that start a path, and rows among which the target is sought.
 const STARTS: usize = 48;
 const TARGETS: usize = 400;
 const PAIR_STARTS: usize = 12;
